@@ -1,0 +1,8 @@
+"""``run``."""
+
+import click
+
+
+@click.command()
+def run() -> None:
+    """Compare methods."""

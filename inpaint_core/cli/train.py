@@ -1,0 +1,71 @@
+"""``train``: one subcommand for each registered trainer, with its options as flags."""
+
+import inspect
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from inpaint_core.errors import InpaintError
+from inpaint_core.options import build, options_of
+from inpaint_core.registry import registry
+from inpaint_core.specs import format_spec
+
+
+class _Trainers(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [entry.name for entry in registry().entries["trainer"]]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(e.name, e.summary) for e in registry().entries["trainer"]])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        return _command(cmd_name, registry().load("trainer", cmd_name))
+
+
+def _command(name: str, cls: type) -> click.Command:
+    @click.command(name, help=inspect.getdoc(cls))
+    @click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
+    @click.option(
+        "-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="Where to save it.",
+        default=f"{name}.safetensors", show_default=True,
+    )  # fmt: skip
+    @click.option("--force", is_flag=True, help="Overwrite the output.")
+    def command(files: tuple[Path, ...], out: Path, force: bool, **flags: Any) -> None:
+        given = {key: value for key, value in flags.items() if value is not None}
+        trainer = build(cls, name, given)
+        if out.exists() and not force:
+            raise InpaintError(f"{out} exists; add --force to overwrite it")
+        examples = []
+        if files:
+            from inpaint_core.files import read_fields
+
+            examples = list(read_fields(files))
+        # Folders stay out of the record, which travels with the result.
+        words = ["inpaint-bench", "train", name, *(file.name for file in files)]
+        for key, value in given.items():
+            words += [_flag(key), str(value)]
+        trainer.train(examples, out, shlex.join([*words, "-o", out.name]))
+        usage = format_spec(name, {trainer.loaded_by: str(out)})
+        click.echo(f"saved {out}; use it as {shlex.quote(usage)}")
+
+    for o in options_of(cls).values():
+        is_switch = o.annotation is bool and not o.default
+        command.params.append(
+            click.Option(
+                [_flag(o.name)],
+                default=None,
+                is_flag=is_switch,
+                help=f"{o.help}." if is_switch else f"{o.help}: {o.expects}. [default: {o.default}]",
+            )
+        )
+    return command
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+train = _Trainers("train", help="Learn a method's weights or dictionary, from your files or ours.")

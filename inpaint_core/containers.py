@@ -1,0 +1,88 @@
+"""Turns what a caller passes into a `Field` and a mask, and the result back again."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from inpaint_core.errors import InpaintError
+from inpaint_core.field import Field
+from inpaint_core.geometry import Car
+
+UNSEEN = -1.6375e30
+
+
+class Unpacked(NamedTuple):
+    field: Field
+    missing: np.ndarray
+    pack: Callable[[np.ndarray], Any]
+    """Gives an array of ``field.data``'s shape the type and layout of the caller's data."""
+
+
+def unpack(data: Any, missing: Any, channel_axis: int | None) -> Unpacked:
+    # Whoever holds an enmap has imported pixell already; nobody else should pay for it.
+    enmap = sys.modules.get("pixell.enmap")
+    is_enmap = enmap is not None and isinstance(data, enmap.ndmap)
+    if channel_axis is not None and (is_enmap or isinstance(data, Field)):
+        if channel_axis != 0:
+            raise InpaintError("a Field or an enmap has its channels first; omit channel_axis")
+        channel_axis = None
+
+    if isinstance(data, Field):
+        field, shape = data, data.data.shape
+    elif is_enmap:
+        planes = np.asarray(data).reshape(-1, *data.shape[-2:])
+        field, shape = Field(planes, Car(data.wcs), "sky"), data.shape
+    else:
+        field, shape = Field.grid(data, channel_axis=channel_axis), np.shape(data)
+
+    def channels_first(array: np.ndarray) -> np.ndarray:
+        if channel_axis is None:
+            return array.reshape(field.data.shape)
+        return np.moveaxis(array, channel_axis, 0)
+
+    def pack(array: np.ndarray) -> Any:
+        if isinstance(data, Field):
+            return data.with_data(array)
+        array = array.reshape(shape) if channel_axis is None else np.moveaxis(array, 0, channel_axis)
+        if enmap and is_enmap:
+            return enmap.ndmap(array, data.wcs)
+        if isinstance(data, np.ma.MaskedArray):
+            return np.ma.MaskedArray(array, mask=False, fill_value=data.fill_value)
+        return array
+
+    holes = np.zeros(field.pixel_shape, bool) if missing is None else _as_boolean(missing)
+    if holes.shape == shape:
+        holes = channels_first(holes)
+    elif holes.shape != field.pixel_shape:
+        hint = "; pass channel_axis=-1 for colour" if holes.shape == shape[:-1] else ""
+        raise InpaintError(f"the mask has shape {holes.shape} but the data {shape}{hint}")
+    plain = field.with_data(np.asarray(field.data))
+    return Unpacked(plain, with_blanks(field.data, holes), pack)
+
+
+def with_blanks(data: np.ndarray, holes: np.ndarray) -> np.ndarray:
+    """``holes`` in ``data``'s shape, plus the entries that are NaN, infinite, UNSEEN or masked."""
+    holes = np.broadcast_to(holes, data.shape)
+    if np.ma.is_masked(data):
+        holes = holes | np.ma.getmaskarray(data)
+    if data.dtype.kind == "f":
+        values = np.asarray(data)
+        blank = ~np.isfinite(values)
+        if data.dtype.itemsize >= 4:
+            blank |= (values < UNSEEN * (1 - 1e-5)) & (values > UNSEEN * (1 + 1e-5))
+        if blank.any():
+            holes = holes | blank
+    return holes
+
+
+def _as_boolean(missing: Any) -> np.ndarray:
+    mask = np.asarray(missing)
+    if mask.dtype == bool:
+        return mask
+    if mask.dtype.kind in "iuf":
+        holes = mask != 0
+        if mask.max(initial=0) in (0, 1, 255) and (mask[holes] == mask.max(initial=0)).all():
+            return holes
+    raise InpaintError("the mask must be boolean (True = fill this), or hold only 0 and 1")

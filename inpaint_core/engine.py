@@ -1,0 +1,130 @@
+"""The one path that every fill takes, and the guarantees that it gives for all methods."""
+
+import numbers
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from inpaint_core.containers import unpack
+from inpaint_core.errors import InpaintError, InpaintNotice, NotApplicable
+from inpaint_core.field import Field
+from inpaint_core.interfaces import Inpainter
+from inpaint_core.registry import create, spec_of
+from inpaint_core.seeds import digest, stream
+
+DEFAULT_METHOD = "auto"
+DEFAULT_DRAW_METHOD = "gcr"
+
+
+def inpaint(
+    data: Any,
+    missing: Any = None,
+    method: str | Inpainter = DEFAULT_METHOD,
+    *,
+    channel_axis: int | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Any:
+    """Return ``data`` with its missing entries filled and all others unchanged, bit for bit.
+
+    ``data`` is an ndarray, a pixell enmap or a `Field`; the result has its type, shape and
+    dtype. ``missing`` is boolean, True = fill this, with the shape of the pixels or of ``data``.
+    NaN, infinities and HEALPix UNSEEN are always missing. ``options`` go to the method.
+
+    >>> ramp = np.array([[0.0, 1.0, np.nan, 3.0]])
+    >>> inpaint(ramp, method="diffusion")
+    array([[0., 1., 2., 3.]])
+    """
+    field, holes, pack = unpack(data, missing, channel_axis)
+    return pack(Job(field, holes, as_inpainter(method, options), seed).result())
+
+
+def draws(
+    data: Any,
+    missing: Any,
+    n: int,
+    method: str | Inpainter = DEFAULT_DRAW_METHOD,
+    *,
+    channel_axis: int | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Iterator[Any]:
+    """Yield ``n`` random fills, one at a time. Draw k is the same whatever ``n`` is.
+
+    The arguments are those of `inpaint`, which returns draw 0.
+    """
+    if not isinstance(n, numbers.Integral) or n < 0:
+        raise InpaintError(f"the number of draws must be a whole number from 0, not {n!r}")
+    field, holes, pack = unpack(data, missing, channel_axis)
+    job = Job(field, holes, as_inpainter(method, options), seed)
+    return (pack(job.result(k)) for k in range(n))
+
+
+def as_inpainter(method: str | Inpainter, options: dict[str, Any]) -> Inpainter:
+    if isinstance(method, str):
+        return create("method", method, **options)
+    if not isinstance(method, Inpainter):
+        raise InpaintError(f"the method must be a name or an Inpainter object, not {method!r}")
+    if options:
+        raise InpaintError(f"give {', '.join(options)} to {type(method).__name__}(...) itself")
+    return method
+
+
+class Job:
+    """One field and mask, checked and prepared for a method; `result` gives the fills.
+
+    ``missing`` has ``field.data``'s shape. ``method`` is the one that does the work.
+    """
+
+    def __init__(self, field: Field, missing: np.ndarray, method: Inpainter, seed: int) -> None:
+        if not isinstance(seed, numbers.Integral):
+            raise InpaintError(f"the seed must be a whole number, not {seed!r}")
+        self.field, self.missing, self.method = field, missing, method
+        self._filler = None
+        if not missing.any():
+            warnings.warn("nothing is missing; the data is unchanged", InpaintNotice, stacklevel=3)
+            return
+        for channel, holes in enumerate(missing):
+            if holes.all():
+                where = "the data" if missing.all() else f"channel {channel}"
+                raise InpaintError(f"all of {where} is missing, so there is nothing to fill from")
+
+        erased = np.zeros(field.data.shape)
+        np.copyto(erased, field.data, where=~missing)
+        visible, holes = field.with_data(erased), np.array(missing, order="C")
+        self._family = (int(seed), digest(erased, holes))
+        self.method = method.choose(visible, holes)
+        if reason := self.method.why_not(visible, holes):
+            raise NotApplicable(f"{spec_of(self.method)} {reason}")
+        self._filler = self.method.prepare(visible, holes)
+
+    def result(self, draw: int = 0) -> np.ndarray:
+        """The data in its own dtype, with the holes filled."""
+        result = self.field.data.copy(order="K")
+        if self._filler:
+            answer = np.asarray(self._filler(stream(*self._family, index=draw)))
+            if answer.shape != result.shape or answer.dtype.kind not in "biuf":
+                raise InpaintError(
+                    f"{spec_of(self.method)} returned {answer.dtype} of shape {answer.shape}, "
+                    f"not real numbers of shape {result.shape}"
+                )
+            values = answer[self.missing]
+            if not np.isfinite(values).all():
+                raise InpaintError(f"{spec_of(self.method)} left values that are not finite")
+            result[self.missing] = to_dtype(values, result.dtype)
+        return result
+
+
+def to_dtype(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """The nearest values that ``dtype`` can hold."""
+    if dtype.kind == "b":
+        return values >= 0.5
+    if dtype.kind == "f":
+        largest = np.finfo(dtype).max
+        return np.clip(values.astype(float, copy=False), -largest, largest).astype(dtype)
+    limits = np.iinfo(dtype)
+    # As a float, the largest 64-bit integer rounds up, past the limit.
+    high = np.nextafter(limits.max, 0) if limits.bits == 64 else limits.max
+    return np.clip(np.rint(values.astype(float, copy=False)), limits.min, high).astype(dtype)

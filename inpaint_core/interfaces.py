@@ -1,0 +1,163 @@
+"""The classes that plugins derive from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from inpaint_core.field import Field
+from inpaint_core.options import options_of
+
+Filler = Callable[[Generator], np.ndarray]
+
+
+class Component:
+    """Anything with a name in the registry. Its options are the fields of a frozen dataclass."""
+
+    def __post_init__(self) -> None:
+        cls: type = type(self)
+        for name, declaration in options_of(cls).items():
+            value = getattr(self, name)
+            if value is not declaration.default:
+                object.__setattr__(self, name, declaration.read(value))
+
+
+class Inpainter(Component, ABC):
+    """A way to fill holes. Only `fill` is required."""
+
+    is_draw: ClassVar[bool] = False
+    """True for a random draw, which is ranked by its statistics; False for a best guess."""
+
+    @abstractmethod
+    def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
+        """An array of ``field.data``'s shape, of which only the ``missing`` entries are used.
+
+        ``field.data`` is a float64 copy, zero where missing. ``missing`` has its shape. At least
+        one entry is missing, and every channel has a known one.
+        """
+
+    def why_not(self, field: Field, missing: np.ndarray) -> str | None:
+        """The reason why this method cannot take the field, if there is one."""
+        return None
+
+    def choose(self, field: Field, missing: np.ndarray) -> "Inpainter":
+        """The method that does the work, for one that only picks among others."""
+        return self
+
+    def prepare(self, field: Field, missing: np.ndarray) -> Filler:
+        """Do once what all draws share, and return the function that makes one."""
+        return lambda rng: self.fill(field.with_data(field.data.copy()), missing.copy(), rng)
+
+    def halo(self, field: Field) -> int | None:
+        """How many pixels around a hole matter, if large grids may be filled tile by tile."""
+        return None
+
+    def uses_sky_model(self, field: Field) -> bool:
+        """Whether the fill draws on ``field.sky``, an advantage that tables point out."""
+        return False
+
+    def inpaint(
+        self, data: Any, missing: Any = None, *, channel_axis: int | None = None, seed: int = 0
+    ) -> Any:
+        """`inpaint_core.inpaint` with this method."""
+        from inpaint_core.engine import inpaint
+
+        return inpaint(data, missing, self, channel_axis=channel_axis, seed=seed)
+
+    def draws(
+        self, data: Any, missing: Any, n: int, *, channel_axis: int | None = None, seed: int = 0
+    ) -> Iterator[Any]:
+        """`inpaint_core.draws` with this method."""
+        from inpaint_core.engine import draws
+
+        return draws(data, missing, n, self, channel_axis=channel_axis, seed=seed)
+
+
+class MaskGenerator(Component, ABC):
+    @abstractmethod
+    def generate(self, field: Field, rng: Generator) -> np.ndarray:
+        """Booleans, True = missing, of the pixels' shape or of ``field.data``'s.
+
+        Raise `NotApplicable` for a field that this kind of mask does not fit.
+        """
+
+
+class Dataset(Component, ABC):
+    """A source of clean fields. A finite one also defines ``__len__``."""
+
+    @abstractmethod
+    def sample(self, index: int, rng: Generator) -> Field:
+        """Sample number ``index``; anything random in it comes from ``rng``."""
+
+
+class Needs(NamedTuple):
+    """What a metric wants in its `Case` besides the truth, the mask and the fill."""
+
+    draws: int = 0
+    simulations: int = 0
+    reference: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One filled sample. The arrays, and ``truth.data``, are float64 ``(channels, *pixels)``."""
+
+    truth: Field
+    missing: np.ndarray
+    fill: np.ndarray
+    draws: Sequence[np.ndarray] = ()
+    simulations: Sequence[np.ndarray] = ()
+    reference: np.ndarray | None = None
+
+
+class Summary(NamedTuple):
+    """A metric over all samples: numbers, or arrays with one entry for each of ``bins``."""
+
+    value: Any
+    stderr: Any
+    bins: Any = None
+
+
+class Metric(Component, ABC):
+    """A measure of a fill. Only `measure` is required."""
+
+    better: ClassVar[Literal["higher", "lower"] | None] = "lower"
+    judges: ClassVar[Literal["error", "statistics"]] = "error"
+    """Best guesses are ranked by metrics of error, draws by metrics of statistics."""
+
+    @abstractmethod
+    def measure(self, case: Case) -> float | np.ndarray:
+        """A number or a small array for one sample. Raise `NotApplicable` if there is none."""
+
+    def summarize(self, measurements: Sequence[Any]) -> Summary:
+        """The mean and its standard error, which is NaN for a single sample."""
+        values = np.asarray(measurements, dtype=float)
+        with np.errstate(invalid="ignore"):
+            mean = values.mean(axis=0)
+            spread = values.std(axis=0, ddof=1) if len(values) > 1 else mean * np.nan
+        return Summary(mean, spread / np.sqrt(len(values)))
+
+    def needs(self) -> Needs:
+        return Needs()
+
+    def title(self) -> str:
+        """The heading of this metric's table: what it is, over which region, in which unit."""
+        return type(self).__name__
+
+
+class Trainer(Component, ABC):
+    """What `inpaint-bench train NAME` runs. Its options become that command's flags."""
+
+    loaded_by: ClassVar[str] = "weights"
+    """The option through which the method of the same name loads the result."""
+
+    @abstractmethod
+    def train(self, examples: Sequence[Field], out: Path, command: str) -> None:
+        """Learn from the user's clean ``examples``, which may be none, and write ``out``.
+
+        ``command`` is the command line, to be recorded with the result.
+        """

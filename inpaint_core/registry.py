@@ -1,0 +1,138 @@
+"""Finds components through the ``inpaint_bench`` entry points, importing each only when used."""
+
+import pkgutil
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+import pluggy
+
+from inpaint_core.errors import InpaintError, one_line, unknown
+from inpaint_core.interfaces import Dataset, Inpainter, MaskGenerator, Metric, Trainer
+from inpaint_core.options import build, changed_options
+from inpaint_core.specs import format_spec, parse_spec
+
+GROUP = "inpaint_bench"
+hookimpl = pluggy.HookimplMarker(GROUP)
+
+# Each kind of component: the hook that lists them, and the class they derive from, if any.
+KINDS: dict[str, tuple[str, type | None]] = {
+    "method": ("inpainters", Inpainter),
+    "mask": ("mask_generators", MaskGenerator),
+    "metric": ("metrics", Metric),
+    "dataset": ("datasets", Dataset),
+    "trainer": ("trainers", Trainer),
+    "suite": ("suites", None),
+    "figure": ("figures", None),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A name, the ``module:attribute`` behind it, and one line about it."""
+
+    name: str
+    target: str
+    summary: str = ""
+    provider: str = ""
+    """The distribution that brought the entry; the registry sets it."""
+
+
+class Registry:
+    """Every installed entry. A plugin that fails costs only its own, and is in `problems`."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, list[Entry]] = {kind: [] for kind in KINDS}
+        self.problems: list[str] = []
+        self._manager = pluggy.PluginManager(GROUP)
+        # pluggy's own loader stops at a broken plugin and drops entry points of equal name.
+        for point in entry_points(group=GROUP):
+            provider = point.dist.name if point.dist else point.name
+            try:
+                self._add(point.load(), f"{provider}:{point.name}", provider)
+            except (Exception, SystemExit) as error:
+                self.problems.append(f"plugin {provider} is broken: {one_line(error)}")
+        for kind, entries in self.entries.items():
+            for name in sorted({entry.name for entry in entries}):
+                if len(rivals := self.matches(kind, name)) > 1:
+                    self.problems.append(_clash(kind, rivals))
+
+    def _add(self, plugin: object, key: str, provider: str) -> None:
+        self._manager.register(plugin, key)
+        kinds = {hook: kind for kind, (hook, _) in KINDS.items()}
+        found = []
+        for caller in self._manager.get_hookcallers(plugin) or []:
+            if caller.name not in kinds:
+                raise unknown("hook", caller.name, kinds)
+            for implementation in caller.get_hookimpls():
+                if implementation.plugin is plugin:
+                    listed: Any = implementation.function()
+                    found += [(kinds[caller.name], entry) for entry in listed]
+        for _, entry in found:
+            if not isinstance(entry, Entry) or not re.fullmatch(r"[\w.+-]+", entry.name):
+                raise InpaintError(f"a hook returned {entry!r}, not an Entry with a plain name")
+        for kind, entry in found:
+            self.entries[kind].append(replace(entry, provider=provider))
+
+    def matches(self, kind: str, name: str) -> list[Entry]:
+        """The entries called ``name`` or ``provider/name``."""
+        return [e for e in self.entries[kind] if name in (e.name, f"{e.provider}/{e.name}")]
+
+    def find(self, kind: str, name: str) -> Entry:
+        match self.matches(kind, name):
+            case []:
+                raise unknown(kind, name, {entry.name for entry in self.entries[kind]})
+            case [entry]:
+                return entry
+            case rivals:
+                raise InpaintError(_clash(kind, rivals))
+
+    def load(self, kind: str, name: str) -> Any:
+        entry = self.find(kind, name)
+        try:
+            target = pkgutil.resolve_name(entry.target)
+        except (Exception, SystemExit) as error:
+            raise BrokenPlugin(
+                f"{kind} {name!r} from {entry.provider} cannot be loaded: {one_line(error)}"
+            ) from error
+        base = KINDS[kind][1]
+        if base and not (isinstance(target, type) and issubclass(target, base)):
+            raise BrokenPlugin(f"{entry.target} from {entry.provider} is no {base.__name__} class")
+        return target
+
+
+class BrokenPlugin(InpaintError):
+    """An entry exists, but what it points to cannot be used."""
+
+
+def _clash(kind: str, rivals: list[Entry]) -> str:
+    choices = " or ".join(sorted(f"{entry.provider}/{entry.name}" for entry in rivals))
+    return f"several plugins define the {kind} {rivals[0].name!r}; write {choices}"
+
+
+@cache
+def registry() -> Registry:
+    return Registry()
+
+
+def create(kind: str, spec: str, /, **options: Any) -> Any:
+    """The method, mask, metric or dataset that ``spec`` names, as in ``ica[patch=12]``."""
+    name, written = parse_spec(spec)
+    for key in written.keys() & options.keys():
+        raise InpaintError(f"option {key!r} is given both in {spec!r} and as an argument")
+    return build(registry().load(kind, name), name, written | options)
+
+
+def spec_of(component: object) -> str:
+    """A component's registered name, or its class's, with the options that were changed."""
+    cls = type(component)
+    name = cls.__name__
+    for entries in registry().entries.values():
+        for entry in entries:
+            module, _, attribute = entry.target.partition(":")
+            if attribute == cls.__name__ and f"{cls.__module__}.".startswith(f"{module}."):
+                name = entry.name
+    options = changed_options(component)
+    return format_spec(name, {k: "array" if getattr(v, "ndim", 0) else v for k, v in options.items()})

@@ -1,0 +1,1 @@
+"""The built-in methods, masks, metrics and datasets. Each subpackage imports by itself."""
