@@ -45,7 +45,9 @@ def unpack(data: Any, missing: Any, channel_axis: int | None) -> Unpacked:
     def pack(array: np.ndarray) -> Any:
         if isinstance(data, Field):
             return data.with_data(array)
-        array = array.reshape(shape) if channel_axis is None else np.moveaxis(array, 0, channel_axis)
+        array = (
+            array.reshape(shape) if channel_axis is None else np.moveaxis(array, 0, channel_axis)
+        )
         if enmap and is_enmap:
             return enmap.ndmap(array, data.wcs)
         if isinstance(data, np.ma.MaskedArray):

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from inpaint_core.containers import unpack
-from inpaint_core.errors import InpaintError, InpaintNotice, NotApplicable
+from inpaint_core.errors import InpaintError, InpaintNotice
 from inpaint_core.field import Field
 from inpaint_core.interfaces import Inpainter
-from inpaint_core.registry import create, spec_of
+from inpaint_core.pieces import prepare
+from inpaint_core.registry import create
 from inpaint_core.seeds import digest, stream
 
 DEFAULT_METHOD = "auto"
@@ -91,29 +92,20 @@ class Job:
                 where = "the data" if missing.all() else f"channel {channel}"
                 raise InpaintError(f"all of {where} is missing, so there is nothing to fill from")
 
-        erased = np.zeros(field.data.shape)
-        np.copyto(erased, field.data, where=~missing)
-        visible, holes = field.with_data(erased), np.array(missing, order="C")
-        self._family = (int(seed), digest(erased, holes))
-        self.method = method.choose(visible, holes)
-        if reason := self.method.why_not(visible, holes):
-            raise NotApplicable(f"{spec_of(self.method)} {reason}")
-        self._filler = self.method.prepare(visible, holes)
+        erased = field.data.astype(field.data.dtype.newbyteorder("="), order="C")
+        erased[missing] = 0
+        visible = field.with_data(erased)
+        self._family = (int(seed), digest(erased, np.packbits(missing)))
+        self.method = method.choose(visible, missing)
+        self._filler = prepare(self.method, visible, missing)
 
     def result(self, draw: int = 0) -> np.ndarray:
         """The data in its own dtype, with the holes filled."""
+        if not self._filler:
+            return self.field.data.copy(order="K")
+        values = self._filler(stream(*self._family, index=draw))
         result = self.field.data.copy(order="K")
-        if self._filler:
-            answer = np.asarray(self._filler(stream(*self._family, index=draw)))
-            if answer.shape != result.shape or answer.dtype.kind not in "biuf":
-                raise InpaintError(
-                    f"{spec_of(self.method)} returned {answer.dtype} of shape {answer.shape}, "
-                    f"not real numbers of shape {result.shape}"
-                )
-            values = answer[self.missing]
-            if not np.isfinite(values).all():
-                raise InpaintError(f"{spec_of(self.method)} left values that are not finite")
-            result[self.missing] = to_dtype(values, result.dtype)
+        result[self.missing] = to_dtype(values, result.dtype)
         return result
 
 

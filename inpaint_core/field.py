@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from inpaint_core.errors import InpaintError
 from inpaint_core.geometry import FlatSky, Geometry, Grid, Healpix
 
-Kind = Literal["photo", "medical", "sky"]
+Kind = Literal["photo", "medical", "sky", "other"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +86,10 @@ class Field:
     @property
     def is_sky(self) -> bool:
         return not isinstance(self.geometry, Grid)
+
+    @property
+    def is_image(self) -> bool:
+        return len(self.pixel_shape) == 2
 
     @property
     def is_colour(self) -> bool:

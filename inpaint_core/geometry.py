@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,10 @@ class Car:
 
     wcs: Any
 
+    @property
+    def pixel_radians(self) -> float:
+        return math.radians(np.linalg.norm(self.wcs.pixel_scale_matrix, axis=0).max())
+
 
 @dataclass(frozen=True, eq=False)
 class Healpix:
@@ -51,6 +56,32 @@ class Healpix:
     @property
     def size(self) -> int:
         return 12 * self.nside**2 if self.pixels is None else len(self.pixels)
+
+    @property
+    def pixel_radians(self) -> float:
+        return math.sqrt(math.pi / 3) / self.nside
+
+    def base(self) -> Any:
+        """ducc0's object for this pixelization, which imports far faster than healpy."""
+        from ducc0.healpix import Healpix_Base
+
+        return Healpix_Base(self.nside, "NEST" if self.nest else "RING")
+
+    def numbers(self, index: np.ndarray) -> np.ndarray:
+        """The HEALPix numbers of the pixels at positions ``index`` in the data."""
+        return (index if self.pixels is None else self.pixels[index]).astype(np.int64, copy=False)
+
+    def positions(self, numbers: np.ndarray) -> np.ndarray:
+        """The inverse of `numbers`; -1 for a pixel that the map does not hold."""
+        if self.pixels is None:
+            return numbers
+        found = np.searchsorted(self.pixels, numbers, sorter=self._order)
+        index = self._order[np.minimum(found, self.size - 1)]
+        return np.where(self.pixels[index] == numbers, index, -1)
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        return np.argsort(self.numbers(np.arange(self.size)), kind="stable")
 
 
 Geometry = Grid | FlatSky | Car | Healpix

@@ -31,6 +31,12 @@ class Inpainter(Component, ABC):
 
     is_draw: ClassVar[bool] = False
     """True for a random draw, which is ranked by its statistics; False for a best guess."""
+    planar: ClassVar[bool] = False
+    """True if `fill` takes only 2-D images; a volume is then handed over slice by slice."""
+    spherical: ClassVar[bool] = False
+    """True if `fill` takes HEALPix maps; otherwise it is handed flat cut-outs of them."""
+    warm_up_seconds: ClassVar[float] = 5
+    """What the first call in a process may take beyond `--timeout`, to import and compile."""
 
     @abstractmethod
     def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
@@ -45,7 +51,10 @@ class Inpainter(Component, ABC):
         return None
 
     def choose(self, field: Field, missing: np.ndarray) -> "Inpainter":
-        """The method that does the work, for one that only picks among others."""
+        """The method that does the work, for one that only picks among others.
+
+        The field is erased as for `fill`, but keeps its dtype and must not be changed.
+        """
         return self
 
     def prepare(self, field: Field, missing: np.ndarray) -> Filler:
@@ -55,6 +64,10 @@ class Inpainter(Component, ABC):
     def halo(self, field: Field) -> int | None:
         """How many pixels around a hole matter, if large grids may be filled tile by tile."""
         return None
+
+    def learn(self, examples: Sequence[Field]) -> "Inpainter":
+        """This method, adapted to the clean ``examples`` that a study sets aside for that."""
+        return self
 
     def uses_sky_model(self, field: Field) -> bool:
         """Whether the fill draws on ``field.sky``, an advantage that tables point out."""
@@ -89,6 +102,9 @@ class MaskGenerator(Component, ABC):
 class Dataset(Component, ABC):
     """A source of clean fields. A finite one also defines ``__len__``."""
 
+    self_contained: ClassVar[bool] = False
+    """True if code, options and seed fix the samples; else a study hashes them to see changes."""
+
     @abstractmethod
     def sample(self, index: int, rng: Generator) -> Field:
         """Sample number ``index``; anything random in it comes from ``rng``."""
@@ -115,19 +131,26 @@ class Case:
 
 
 class Summary(NamedTuple):
-    """A metric over all samples: numbers, or arrays with one entry for each of ``bins``."""
+    """A metric over all samples: numbers, or arrays with one entry for each of ``bins``.
+
+    A curve that the truth has too, such as a spectrum, gives that as ``truth``; ``stderr`` is
+    then the error of their difference.
+    """
 
     value: Any
     stderr: Any
     bins: Any = None
+    truth: Any = None
 
 
 class Metric(Component, ABC):
     """A measure of a fill. Only `measure` is required."""
 
-    better: ClassVar[Literal["higher", "lower"] | None] = "lower"
+    better: ClassVar[Literal["higher", "lower", "zero"] | None] = "lower"
+    """None for a metric that informs but does not rank."""
     judges: ClassVar[Literal["error", "statistics"]] = "error"
     """Best guesses are ranked by metrics of error, draws by metrics of statistics."""
+    bin_label: ClassVar[str] = "bin"
 
     @abstractmethod
     def measure(self, case: Case) -> float | np.ndarray:
@@ -145,8 +168,8 @@ class Metric(Component, ABC):
         return Needs()
 
     def title(self) -> str:
-        """The heading of this metric's table: what it is, over which region, in which unit."""
-        return type(self).__name__
+        """A column's heading: what is measured, over which region. By default the name."""
+        return ""
 
 
 class Trainer(Component, ABC):

@@ -135,4 +135,6 @@ def spec_of(component: object) -> str:
             if attribute == cls.__name__ and f"{cls.__module__}.".startswith(f"{module}."):
                 name = entry.name
     options = changed_options(component)
-    return format_spec(name, {k: "array" if getattr(v, "ndim", 0) else v for k, v in options.items()})
+    return format_spec(
+        name, {k: "array" if getattr(v, "ndim", 0) else v for k, v in options.items()}
+    )

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from inpaint_core.cli.browse import describe, list_entries
-from inpaint_core.cli.run import run
+from inpaint_core.cli.run import report, run
 from inpaint_core.cli.train import train
 from inpaint_core.errors import InpaintError, InpaintNotice, one_line, unknown
 from inpaint_core.registry import registry
@@ -56,5 +56,5 @@ def main() -> None:
         click.echo(f"warning: {problem}", err=True)
 
 
-for _command in (run, list_entries, describe, train):
+for _command in (run, report, list_entries, describe, train):
     main.add_command(_command)

@@ -1,8 +1,72 @@
-"""``run``."""
+"""``run`` and ``report``."""
+
+from pathlib import Path
+from typing import Any
 
 import click
 
+from inpaint_core.cli.shared import channels_option, spread_options
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
 
 @click.command()
-def run() -> None:
-    """Compare methods."""
+@click.argument("study_file", required=False, metavar="[STUDY.toml]")
+@click.option("--methods", metavar="SPECS", help="As in 'pcnn,ica[patch=12]'.")
+@click.option("--suite", metavar="NAME", help="A built-in suite, or a TOML file.")
+@click.option(
+    "--data", multiple=True, type=click.Path(exists=True, path_type=Path),
+    help="A clean file or a folder of them, in place of the suite's datasets. Repeatable.",
+)  # fmt: skip
+@channels_option
+@click.option("--datasets", metavar="SPECS", help="In place of the suite's.")
+@click.option("--masks", metavar="SPECS", help="In place of the suite's.")
+@click.option("--metrics", metavar="SPECS", help="In place of the suite's.")
+@click.option("--samples", type=click.IntRange(1), help="At most this many from each dataset.")
+@click.option("--seed", type=int, help="Seeds samples, masks and draws.  [default: the suite's]")
+@click.option(
+    "--out", "-o", type=FOLDER, default="results", show_default=True, help="Resumed if there."
+)
+@click.option("--timeout", type=click.FloatRange(0, min_open=True), help="Seconds for one fill.")
+@spread_options
+def run(
+    study_file: str | None, suite: str | None, data: tuple[Path, ...], channels: int, out: Path,
+    timeout: float | None, jobs: int, scheduler: str | None, shard: tuple[int, int], **changes: Any,
+) -> None:  # fmt: skip
+    """Compare methods on the same samples and masks, and print the tables."""
+    from inpaint_core.report import write_summary
+    from inpaint_core.study import Study, run_study
+    from inpaint_core.study.definition import DEFAULT_SUITE
+
+    if study_file and suite:
+        raise click.UsageError("give a study file or --suite, not both")
+    if data and changes["datasets"]:
+        raise click.UsageError("give --data or --datasets, not both")
+    study = Study.load(study_file or suite or DEFAULT_SUITE).with_changes(**changes)
+    if data:
+        from inpaint_core.study.user_data import with_user_data
+
+        study = with_user_data(study, data, channels)
+    results = run_study(
+        study, out, jobs=jobs, scheduler=scheduler, shard=shard, timeout=timeout, isolate=True,
+        progress=True,
+    )  # fmt: skip
+    click.echo(results)
+    click.echo(f"\nwrote {', '.join(map(str, write_summary(results, out)))}")
+    if failed := sorted({row.method for row in results.rows if row.has_failed}):
+        raise click.ClickException(f"some rows failed, for {', '.join(failed)}; see the tables")
+
+
+@click.command()
+@click.argument("folders", nargs=-1, required=True, type=FOLDER, metavar="DIR...")
+@click.option("--out", "-o", type=FOLDER, help="Where to write.  [default: the first DIR]")
+def report(folders: tuple[Path, ...], out: Path | None) -> None:
+    """Write a study's HTML page, tables and figures. Several DIRs are merged as shards."""
+    from inpaint_core.report import write_report
+    from inpaint_core.study import Results
+
+    results = Results.open(*folders)
+    page = write_report(results, out or folders[0])
+    if unfinished := sum(row.status in ("partial", "failed") for row in results.rows):
+        click.echo(f"notice: {unfinished} rows are incomplete; see unfinished.csv", err=True)
+    click.echo(f"wrote {page}, and beside it summary.csv, tables.md, tables.tex and figures/")

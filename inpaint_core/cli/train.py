@@ -58,7 +58,9 @@ def _command(name: str, cls: type) -> click.Command:
                 [_flag(o.name)],
                 default=None,
                 is_flag=is_switch,
-                help=f"{o.help}." if is_switch else f"{o.help}: {o.expects}. [default: {o.default}]",
+                help=f"{o.help}."
+                if is_switch
+                else f"{o.help}: {o.expects}. [default: {o.default}]",
             )
         )
     return command

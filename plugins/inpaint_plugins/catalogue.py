@@ -31,6 +31,9 @@ def mask_generators() -> list[Entry]:
         ("random", "masks:RandomMask", "Scattered pixels, all channels together"),
         ("entries", "masks:EntriesMask", "Scattered entries, each channel on its own"),
         ("blocks", "masks:BlocksMask", "Square blocks"),
+        ("sources", "masks:SourcesMask", "Point-source discs on the sphere"),
+        ("galactic", "masks:GalacticMask", "A Galactic cut with point sources"),
+        ("file", "masks:FileMask", "A mask from a file"),
     )
 
 
@@ -40,6 +43,17 @@ def metrics() -> list[Entry]:
         ("psnr", "metrics:PSNR", "Peak signal-to-noise ratio"),
         ("rmse", "metrics:RMSE", "Root mean squared error"),
         ("ks", "metrics:KS", "Kolmogorov-Smirnov distance of filled from true values"),
+        ("mse", "metrics:MSE", "Mean squared error"),
+        ("mae", "metrics:MAE", "Mean absolute error"),
+        ("ssim", "metrics:SSIM", "Structural similarity"),
+        ("rmse-ratio", "metrics:RMSERatio", "Hole RMSE as a multiple of wiener's"),
+        ("ks-calibrated", "metrics:CalibratedKS", "Rejections by a KS test with a simulated null"),
+        ("ks-paper", "metrics:PaperKS", "The PCNN paper's KS p-value, which hardly discriminates"),
+        ("histogram", "metrics:Histogram", "Pixel histogram beside the truth's"),
+        ("spectrum", "metrics:Spectrum", "Angular power spectrum beside the truth's"),
+        ("spectrum-bias", "metrics:SpectrumBias", "Excess power per band, in percent"),
+        ("leakage", "metrics:Leakage", "B-mode power made from E, in percent"),
+        ("coverage", "metrics:Coverage", "How often the draws' interval holds the truth"),
     )
 
 
@@ -49,6 +63,7 @@ def datasets() -> list[Entry]:
         ("cmb", "datasets:CMBPatches", "Simulated CMB temperature patches, Planck 2018"),
         ("photos", "datasets:Photos", "Freely licensed photos that come with scikit-image"),
         ("ct", "datasets:CTSlices", "Real CT slices that come with pydicom"),
+        ("sphere", "datasets:SphereMaps", "Simulated full skies on HEALPix, T or T, Q, U"),
         ("leaves", "datasets:DeadLeaves", "Synthetic dead-leaves images, for training"),
     )
 
@@ -59,3 +74,26 @@ def trainers() -> list[Entry]:
         ("pcnn", "pcnn.training:PCNNTrainer", "Train the network"),
         ("ica", "ica.training:ICATrainer", "Learn a dictionary from one image"),
     )
+
+
+@hookimpl
+def suites() -> list[Entry]:
+    return _entries(
+        ("default", "suites:DEFAULT", "A quick look at CMB patches, photos and CT"),
+        ("cmb-paper", "suites:CMB_PAPER", "The experiments of Montefalcone et al. (2020)"),
+        ("ica-paper", "suites:ICA_PAPER", "The experiments of Filipovic, Kopriva and Cichocki"),
+        ("sphere", "suites:SPHERE", "Draws on the full sky: spectra, leakage and coverage"),
+        ("images", "suites:IMAGES", "Photos and CT under every kind of mask, beside the peers"),
+    )
+
+
+@hookimpl
+def figures() -> list[Entry]:
+    general = "inpaint_core.report.figures"
+    return [
+        Entry("quality-against-time", f"{general}:quality_against_time", "Error beside cost"),
+        Entry("gallery", f"{general}:gallery", "Truth, input, fills and errors"),
+        Entry("curves", f"{general}:curves", "Spectra and histograms with their residuals"),
+        Entry("against-mask-size", f"{general}:against_mask_size", "KS as the holes grow"),
+        Entry("atoms", "inpaint_plugins.ica.atoms:atoms_figure", "The dictionaries that ica used"),
+    ]

@@ -3,15 +3,12 @@
 import numpy as np
 from numpy.random import Generator
 
-from inpaint_core import Field, Healpix, Inpainter
+from inpaint_core import Field, Inpainter
 from inpaint_plugins.baselines.mean import known_mean
 
 
 class BiharmonicInpainter(Inpainter):
     """`skimage.restoration.inpaint_biharmonic`: the fill that bends least, channel by channel."""
-
-    def why_not(self, field: Field, missing: np.ndarray) -> str | None:
-        return "needs a rectangular grid" if isinstance(field.geometry, Healpix) else None
 
     def halo(self, field: Field) -> int:
         return 32

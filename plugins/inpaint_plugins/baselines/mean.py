@@ -14,5 +14,7 @@ def known_mean(data: np.ndarray, missing: np.ndarray) -> np.ndarray:
 class MeanInpainter(Inpainter):
     """Fills each channel with the mean of its known values, on any geometry."""
 
+    spherical = True
+
     def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
         return np.broadcast_to(known_mean(field.data, missing), field.data.shape)

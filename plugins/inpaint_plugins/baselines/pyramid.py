@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from inpaint_core import Field, Healpix, Inpainter
+from inpaint_core import Field, Inpainter
 
 SWEEPS = 6
 
@@ -13,9 +13,6 @@ class PyramidInpainter(Inpainter):
 
     A quick approximation to `diffusion`, and the first fill that `pcnn` corrects.
     """
-
-    def why_not(self, field: Field, missing: np.ndarray) -> str | None:
-        return "needs a rectangular grid" if isinstance(field.geometry, Healpix) else None
 
     def halo(self, field: Field) -> int:
         return 64

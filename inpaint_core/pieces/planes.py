@@ -1,0 +1,30 @@
+"""Any field as plain 2-D images, for methods that learn from examples."""
+
+import numpy as np
+
+from inpaint_core.containers import with_blanks
+from inpaint_core.errors import InpaintError
+from inpaint_core.field import Field
+from inpaint_core.geometry import Healpix
+from inpaint_core.pieces.cutouts import CutOut
+
+CUTOUT_HALF, MOST_CUTOUTS_NSIDE = 64, 8
+
+
+def clean_planes(field: Field) -> list[np.ndarray]:
+    """The image, a volume's slices or a sphere's cut-outs: those of them that have no blanks."""
+    blank, geometry = with_blanks(field.data, np.array(False)), field.geometry
+    if isinstance(geometry, Healpix):
+        centres = Healpix(int(np.clip(geometry.nside // (2 * CUTOUT_HALF), 1, MOST_CUTOUTS_NSIDE)))
+        half = min(CUTOUT_HALF, geometry.nside // 2)
+        views = (CutOut(geometry, c, half) for c in centres.base().pix2vec(np.arange(centres.size)))
+        pairs = [view.read(field.data, blank) for view in views]
+    else:
+        shape = (field.channels, -1, *(1, *field.pixel_shape)[-2:])
+        data, lost = (array.reshape(shape).swapaxes(0, 1) for array in (field.data, blank))
+        pairs = list(zip(data, lost, strict=True))
+    if planes := [plane for plane, lost in pairs if not lost.any()]:
+        return planes
+    raise InpaintError(
+        f"{field.name or 'the example'} has missing values; training needs clean data"
+    )

@@ -1,0 +1,157 @@
+"""Turns a study into rows: one method on one dataset under one mask."""
+
+import warnings
+from collections.abc import Sized
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from inpaint_core.errors import InpaintError, InpaintNotice
+from inpaint_core.field import Field
+from inpaint_core.interfaces import Dataset, Inpainter, MaskGenerator, Metric
+from inpaint_core.registry import KINDS, BrokenPlugin, create, spec_of
+from inpaint_core.seeds import digest, stream
+from inpaint_core.study.definition import COMPONENT_LISTS, Experiment, Study
+from inpaint_core.study.fingerprint import Fingerprints
+
+DEFAULT_SAMPLES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A component with the label that tables show and the key that the store knows it by."""
+
+    label: str
+    key: str
+    component: Any
+    reference: str = ""
+    """Of a metric: the key of the method whose fill it compares with."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """A dataset under a mask: the problems that all methods are given."""
+
+    dataset: Part
+    mask: Part
+    seed: int
+    learn: int
+
+    @property
+    def key(self) -> str:
+        return digest(self.dataset.key, self.mask.key, self.seed, self.learn)
+
+    def sample(self, index: int, purpose: str = "sample") -> Field:
+        return _sample(self.dataset.component, self.seed, index, purpose)
+
+    def holes(self, field: Field, index: int) -> Any:
+        mask: MaskGenerator = self.mask.component
+        names = _stream_name(self.dataset.component), _stream_name(mask)
+        return mask.generate(field, stream("mask", self.seed, *names, index=index))
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    cell: Cell
+    method: Part
+    """Its component is an error, not an inpainter, if the plugin is broken."""
+    metrics: tuple[Part, ...]
+    indices: range
+
+    @property
+    def key(self) -> str:
+        return digest(self.cell.key, self.method.key)[:24]
+
+
+def _stream_name(component: Dataset | MaskGenerator) -> str:
+    """What seeds derive from: neither the source code nor the place of the user's files."""
+    return getattr(component, "stream_name", None) or spec_of(component)
+
+
+def _sample(dataset: Dataset, seed: int, index: int, purpose: str = "sample") -> Field:
+    field = dataset.sample(index, stream(purpose, seed, _stream_name(dataset), index=index))
+    if not isinstance(field, Field):
+        raise InpaintError(f"dataset {spec_of(dataset)} returned no Field")
+    return field
+
+
+def plan(study: Study) -> list[Row]:
+    planner = _Planner(study.seed)
+    rows: dict[tuple[str, ...], Row] = {}
+    for experiment in study.experiments:
+        for row in planner.rows(experiment):
+            labels = (row.cell.dataset.label, row.cell.mask.label, row.method.label)
+            if earlier := rows.get(labels):
+                metrics = {m.label: m for m in earlier.metrics + row.metrics}
+                indices = max(earlier.indices, row.indices, key=len)
+                row = Row(row.cell, row.method, tuple(metrics.values()), indices)
+            rows[labels] = row
+    if not rows:
+        raise InpaintError("the study has nothing to run")
+    return list(rows.values())
+
+
+class _Planner:
+    def __init__(self, seed: int) -> None:
+        self.seed, self.fingerprints = seed, Fingerprints()
+        self.keys_by_label: dict[tuple[str, str], str] = {}
+
+    def rows(self, experiment: Experiment) -> list[Row]:
+        if not experiment.datasets and (experiment.needs or experiment.data):
+            if experiment.needs:
+                message = f"an experiment is skipped: it needs {experiment.needs}"
+                warnings.warn(message, InpaintNotice, stacklevel=2)
+            return []
+        for name in COMPONENT_LISTS:
+            if not getattr(experiment, name):
+                raise InpaintError(f"the study names no {name}")
+        methods = [self._method(method) for method in experiment.methods]
+        masks = [self._part("mask", mask) for mask in experiment.masks]
+        metrics = tuple({spec: self._metric(spec) for spec in experiment.metrics}.values())
+        rows = []
+        for given in experiment.datasets:
+            dataset = self._part("dataset", given)
+            source, first = dataset.component, experiment.learn
+            stop = first + (experiment.samples or DEFAULT_SAMPLES)
+            if isinstance(source, Sized):
+                stop = min(stop, len(source)) if experiment.samples else len(source)
+            if stop <= first:
+                raise InpaintError(f"{dataset.label} has no sample left to test")
+            if not source.self_contained:
+                fields = (_sample(source, self.seed, index) for index in range(stop))
+                key = digest(dataset.key, *(digest(field.data) for field in fields))
+                dataset = Part(dataset.label, key, source)
+            rows += [
+                Row(Cell(dataset, mask, self.seed, first), method, metrics, range(first, stop))
+                for mask, method in product(masks, methods)
+            ]
+        return rows
+
+    def _part(self, kind: str, given: Any) -> Part:
+        component = create(kind, given) if isinstance(given, str) else given
+        if not isinstance(component, KINDS[kind][1] or object):
+            raise InpaintError(f"{given!r} is neither a {kind} object nor the name of one")
+        key = self.fingerprints.of(component)
+        name = given.strip() if isinstance(given, str) else getattr(given, "label", None)
+        label = name = name or spec_of(component)
+        # Two objects of one class may differ in ways that their options do not show.
+        number = 1
+        while self.keys_by_label.setdefault((kind, label), key) != key:
+            number += 1
+            label = f"{name} ({number})"
+        return Part(label, key, component)
+
+    def _method(self, given: str | Inpainter) -> Part:
+        try:
+            return self._part("method", given)
+        except BrokenPlugin as error:
+            return Part(str(given), digest(given), error)
+
+    def _metric(self, spec: str) -> Part:
+        if not isinstance(spec, str):
+            raise InpaintError("metrics are given by name, so that a report can find them again")
+        part = self._part("metric", spec)
+        metric: Metric = part.component
+        reference = metric.needs().reference
+        extra = self._part("method", reference).key if reference else ""
+        return Part(part.label, digest(part.key, extra)[:16], metric, extra)

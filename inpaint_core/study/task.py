@@ -1,0 +1,164 @@
+"""The unit of work: one row on a few samples."""
+
+import time
+import warnings
+from collections.abc import Sized
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from inpaint_core.containers import unpack, with_blanks
+from inpaint_core.engine import Job
+from inpaint_core.errors import InpaintError, InpaintNotice, NotApplicable, one_line
+from inpaint_core.field import Field
+from inpaint_core.geometry import FlatSky, Grid, Healpix
+from inpaint_core.interfaces import Case, Inpainter
+from inpaint_core.pictures import Preview, preview
+from inpaint_core.recent import Recent
+from inpaint_core.registry import create, spec_of
+from inpaint_core.seeds import digest
+from inpaint_core.study.plan import Cell, Part, Row
+from inpaint_core.study.store import environment
+from inpaint_core.workers import time_limit
+
+WARM_UP_SIDE = 48
+LARGEST_REMEMBERED_FILL = 1 << 18
+
+# What a process keeps between tasks. Keys hold everything that the values depend on.
+_methods: Recent[Inpainter] = Recent(64)
+_simulations: Recent[list[np.ndarray]] = Recent(1)
+_fills: Recent[np.ndarray] = Recent(32)
+
+
+class Outcome(NamedTuple):
+    samples: dict[int, dict[str, Any]]
+    failure: str | None = None
+    preview: Preview | None = None
+    environment: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    row: Row
+    indices: list[int]
+    timeout: float | None
+
+    def __call__(self) -> Outcome:
+        samples: dict[int, dict[str, Any]] = {}
+        picture = failure = None
+        for index in self.indices:
+            try:
+                samples[index], case = self._sample(index)
+                if index == self.row.indices[0]:
+                    picture = preview(case.truth, case.missing, case.fill)
+            except NotApplicable as reason:
+                samples[index] = {"skipped": one_line(reason)}
+            except (Exception, SystemExit) as error:
+                failure = one_line(error)
+                break
+        return Outcome(samples, failure, picture, environment())
+
+    def _sample(self, index: int) -> tuple[dict[str, Any], Case]:
+        cell = self.row.cell
+        truth, missing = _problem(cell, index)
+        method = self._ready(self.row.method, truth)
+        with time_limit(self.timeout):
+            started = time.perf_counter()
+            job = Job(truth, missing, method, cell.seed)
+            fill = job.result()
+            seconds = time.perf_counter() - started
+        if self.row.method.key in {metric.reference for metric in self.row.metrics}:
+            _remembered(cell, index, self.row.method.key, truth, lambda: fill)
+
+        case = Case(truth.with_data(truth.data.astype(float)), missing, fill.astype(float))
+        measurements = {}
+        for metric in self.row.metrics:
+            try:
+                value = metric.component.measure(self._supplied(case, metric, job, index))
+                measurements[metric.key] = np.asarray(value, float).tolist()
+            except NotApplicable as reason:
+                measurements[metric.key] = {"skipped": one_line(reason)}
+            except Exception as error:
+                measurements[metric.key] = {"failed": one_line(error)}
+        record = {
+            "seconds": seconds,
+            "missing": float(np.count_nonzero(missing) / missing.size),
+            "is_draw": job.method.is_draw,
+            "sky_model": job.method.uses_sky_model(truth),
+            "picked": None if job.method is method else spec_of(job.method),
+            "measurements": measurements,
+        }
+        return record, case
+
+    def _ready(self, part: Part, truth: Field) -> Inpainter:
+        """The method after it has learned, and has run once so that timings leave that out."""
+        cell = self.row.cell
+
+        def prepare() -> Inpainter:
+            method: Inpainter = part.component
+            if cell.learn:
+                method = method.learn([cell.sample(index) for index in range(cell.learn)])
+            limit = self.timeout and self.timeout + method.warm_up_seconds
+            with time_limit(limit), suppress(Exception), warnings.catch_warnings():
+                warnings.simplefilter("ignore", InpaintNotice)
+                Job(*_small_problem(truth), method, 0).result()
+            return method
+
+        kind = (truth.channels, truth.is_colour, truth.is_sky, len(truth.pixel_shape))
+        return _methods.get(digest(part.key, kind, cell.learn and cell.key), prepare)
+
+    def _supplied(self, case: Case, metric: Part, job: Job, index: int) -> Case:
+        """The case with what else the metric needs."""
+        cell, needs, extras = self.row.cell, metric.component.needs(), dict[str, Any]()
+        if needs.draws and job.method.is_draw:
+            with time_limit(self.timeout and self.timeout * needs.draws):
+                more = [job.result(k).astype(float) for k in range(1, needs.draws)]
+            extras["draws"] = [case.fill, *more]
+        if needs.simulations and not isinstance(cell.dataset.component, Sized):
+            extras["simulations"] = _simulations.get(
+                digest(cell.dataset.key, cell.seed, needs.simulations),
+                lambda: [cell.sample(k, "simulation").data for k in range(needs.simulations)],
+            )
+        if needs.reference:
+            reference = create("method", needs.reference)
+            extras["reference"] = _remembered(
+                cell, index, metric.reference, job.field,
+                lambda: Job(job.field, job.missing, reference, cell.seed).result(),
+            ).astype(float)  # fmt: skip
+        return replace(case, **extras) if extras else case
+
+
+def _remembered(cell: Cell, index: int, method: str, truth: Field, fill: Any) -> np.ndarray:
+    """A reference method's fill serves all the rows of its cell."""
+    if truth.data.size > LARGEST_REMEMBERED_FILL:
+        return fill()
+    return _fills.get(digest(cell.key, index, method), fill)
+
+
+def _problem(cell: Cell, index: int) -> tuple[Field, np.ndarray]:
+    truth = cell.sample(index)
+    if with_blanks(truth.data, np.array(False)).any():
+        raise InpaintError(f"{truth.name or 'a sample'} has blank values, so its truth is unknown")
+    try:
+        holes = cell.holes(truth, index)
+    except NotApplicable as reason:
+        raise NotApplicable(f"the mask {reason}") from None
+    _, missing, _ = unpack(truth, holes, None)
+    if not missing.any() or missing.all():
+        raise NotApplicable("the mask hides nothing, or everything")
+    return truth, missing
+
+
+def _small_problem(truth: Field) -> tuple[Field, np.ndarray]:
+    if isinstance(truth.geometry, Healpix):
+        data = np.random.default_rng(0).standard_normal((truth.channels, 12 * 16**2))
+        small = Field.healpix(data)
+    else:
+        side = WARM_UP_SIDE if len(truth.pixel_shape) < 3 else WARM_UP_SIDE // 3
+        centre = [slice(max(0, (n - side) // 2), (n + side) // 2) for n in truth.pixel_shape]
+        geometry = truth.geometry if isinstance(truth.geometry, Grid | FlatSky) else FlatSky(1)
+        small = replace(truth, data=truth.data[:, *centre], geometry=geometry)
+    holes = np.random.default_rng(0).random(small.pixel_shape) < 0.02
+    return small, np.broadcast_to(holes, small.data.shape)

@@ -1,0 +1,83 @@
+"""Stops a fill whose sky model the known pixels contradict, and names the likely cause."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from inpaint_core import InpaintError
+from inpaint_plugins.gaussian.clusters import pick_clusters, sky_covariances
+from inpaint_plugins.gaussian.model import Model
+from inpaint_plugins.sky.spectrum_files import looks_like_dl
+
+CLUSTERS = [12, 3, 3]
+TOLERATED_FACTOR = 3.0
+SCALES = ("smallest", "small", "large")
+
+
+class _Probe(NamedTuple):
+    """Combinations of known entries that have unit variance if the model is right."""
+
+    scale: str
+    entries: np.ndarray
+    modes: np.ndarray
+    may_be_empty: bool = False
+
+
+class ModelCheck:
+    """Compares the power in local eigenmodes of the model with the data's, scale by scale."""
+
+    def __init__(self, model: Model, missing: np.ndarray) -> None:
+        self.model = model
+        parts = {"": (0,)} if model.channels == 1 else {" in T": (0,), " in Q and U": (1, 2)}
+        self.probes = {name: self._probes(part, missing) for name, part in parts.items()}
+
+    def _probes(self, channels: tuple[int, ...], missing: np.ndarray) -> list[_Probe]:
+        model, probes = self.model, []
+        floor = model.noise_floor[channels[0]]
+        for cluster in pick_clusters(model.pixels, ~missing[list(channels)].any(axis=0), CLUSTERS):
+            entries = cluster.entries(channels, model.channels)
+            matrix = sky_covariances(model.pixels, entries, model.channels, model.table[None])[0]
+            variances, vectors = np.linalg.eigh(matrix + np.diag(model.noise_at(entries)))
+            modes = vectors.T / np.sqrt(np.maximum(variances, floor))[:, None]
+            # Modes that only the noise floor holds up may be empty in the data without fault.
+            floored = int(np.searchsorted(variances, 10 * floor))
+            if cluster.level == 0:
+                probes.append(_Probe("smallest", entries, modes[: len(modes) // 4], floored > 0))
+            # The strongest mode is mostly the local mean, which a monopole or dipole shifts.
+            strong = modes[max(floored, 3 * len(modes) // 4) : -1]
+            probes.append(_Probe("large" if cluster.level else "small", entries, strong))
+        return [probe for probe in probes if len(probe.modes)]
+
+    def verify(self, data: np.ndarray) -> None:
+        for name, probes in self.probes.items():
+            ratios, wrong = {}, []
+            for scale in SCALES:
+                if not (chosen := [probe for probe in probes if probe.scale == scale]):
+                    continue
+                values = (data.T[np.divmod(probe.entries, len(data))] for probe in chosen)
+                powers = [np.mean((p.modes @ v) ** 2) for p, v in zip(chosen, values, strict=True)]
+                ratios[scale] = ratio = float(np.median(powers))
+                count = sum(len(probe.modes) for probe in chosen)
+                limit = TOLERATED_FACTOR * np.exp(3 / np.sqrt(count) + 30 / count)
+                if ratio > limit or (ratio * limit < 1 and not any(p.may_be_empty for p in chosen)):
+                    wrong.append(scale)
+            if wrong:
+                raise InpaintError(
+                    f"the data contradict the sky model{name}: {self._cause(ratios, wrong[0])} "
+                    "(without cl, the model is estimated from the map)"
+                )
+
+    def _cause(self, ratios: dict[str, float], scale: str) -> str:
+        amplitude = np.sqrt(list(ratios.values())[-1])
+        if amplitude < 0.5 and looks_like_dl(self.model.spectra[0]):
+            return "the spectrum looks like D_l = l(l+1) C_l / 2 pi, but must be C_l"
+        if not 0.01 < amplitude < 100:
+            return (
+                f"they are {amplitude:.0e} times as large as it predicts; check the unit "
+                "(K, mK or uK) of the map against the spectrum's"
+            )
+        if ratios[scale] > 1:
+            advice = "give noise_rms, or check that the beam is not too wide"
+        else:
+            advice = "give the beam and pixel_window, less noise, or cl cut at the map's band limit"
+        return f"they hold {ratios[scale]:.2g} times its power on the {scale} scales; {advice}"

@@ -1,0 +1,47 @@
+"""A Gaussian sky as it appears in the pixels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from inpaint_core.seeds import digest
+from inpaint_core.recent import Recent
+from inpaint_plugins.sky.correlation import correlation_tables
+from inpaint_plugins.sky.pixels import Pixels
+
+# The least noise variance, as a share of the sky's: a band-limited sky alone is singular.
+NOISE_FLOOR = 1e-7
+_tables: Recent[np.ndarray] = Recent(8)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """``spectra``, beam included, are ``(1, lmax + 1)`` for one channel or ``(4, ...)`` for T, Q, U.
+
+    ``noise`` is the variance of each channel's white noise: ``(channels, 1 or pixels)``.
+    """
+
+    spectra: np.ndarray
+    noise: np.ndarray
+    pixels: Pixels
+
+    @property
+    def channels(self) -> int:
+        return len(self.noise)
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        key = digest(self.spectra, self.pixels.diameter, self.pixels.is_flat)
+        return _tables.get(key, lambda: correlation_tables(self.spectra[None], self.pixels)[0])
+
+    @cached_property
+    def noise_floor(self) -> np.ndarray:
+        at_zero = self.table[1]
+        sky = at_zero if self.channels == 1 else at_zero[[0, 1, 1]] / [1, 2, 2]
+        return NOISE_FLOOR * np.maximum(sky, 1e-20 * sky.max())
+
+    def noise_at(self, entries: np.ndarray) -> np.ndarray:
+        pixel, channel = np.divmod(entries, self.channels)
+        variance = self.noise[channel, pixel if self.noise.shape[1] > 1 else 0]
+        return np.maximum(variance, self.noise_floor[channel])

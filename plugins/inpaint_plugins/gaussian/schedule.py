@@ -1,0 +1,166 @@
+"""The order in which holes are filled, and which pixels each block of them listens to.
+
+Holes are filled from coarse to fine. A missing pixel belongs to level j if it lies on lattice j
+and at least 2^j pixels from any known one. Each level is cut into small blocks. A block is
+conditioned on what is known or already filled near it on its own lattice and the next coarser
+ones, and on the known pixels of every finer lattice, which resolve the rim of the hole.
+"""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from inpaint_plugins.gaussian.kernels import gather
+from inpaint_plugins.native import chunks, thread_count
+from inpaint_plugins.sky.pixels import Pixels
+
+DENSE_ENTRIES = 1200
+BLOCKS_PER_TASK = 256
+NEAR_PIXELS = 24
+
+
+class Reach(NamedTuple):
+    """How far a level's blocks look. Counts are of nearest neighbours, for each 2x2 targets."""
+
+    block_bits: int
+    """A block's side is 2^block_bits steps of its lattice."""
+    usable: tuple[int, ...]
+    """Pixels, known or not, on the level's lattice and the next coarser ones."""
+    known: tuple[int, ...]
+    """Known pixels on the level's lattice and the next finer ones, if within ``radius`` steps."""
+    radius: float
+
+
+# By level; the last serves all coarser ones.
+REACHES = (
+    Reach(2, (30, 12, 6), (90,), 7),
+    Reach(3, (60, 30, 12), (60, 180), 8),
+    Reach(3, (80, 40, 16), (80, 120, 250, 100, 60), 9),
+)
+
+
+class Blocks(NamedTuple):
+    """Block b is ``entries[starts[b]:starts[b + 1]]``: ``given[b]`` inputs, then its targets."""
+
+    entries: np.ndarray
+    starts: np.ndarray
+    given: np.ndarray
+
+
+class _Finder:
+    """Nearest neighbours among some pixels."""
+
+    def __init__(self, pixels: Pixels, index: np.ndarray) -> None:
+        self.index = np.append(index, -1)  # the tree reports "none" as one past the end
+        self.tree = cKDTree(pixels.points(index), 16, compact_nodes=False, balanced_tree=False)
+
+    def nearest(self, points: np.ndarray, count: int, radius: float) -> np.ndarray:
+        _, found = self.tree.query(points, count, distance_upper_bound=radius)
+        return self.index[found.reshape(len(points), count)]
+
+
+class Schedule:
+    """The blocks for ``missing``, of shape ``(channels, pixels)``, as independent tasks."""
+
+    def __init__(self, pixels: Pixels, missing: np.ndarray) -> None:
+        self.pixels, self.missing, self.channels = pixels, missing, len(missing)
+        # Channels under the same mask, as Q and U mostly are, share their searches.
+        self._mask_of = [
+            next(k for k in range(c + 1) if np.array_equal(missing[k], missing[c]))
+            for c in range(self.channels)
+        ]
+
+    def tasks(self) -> Iterator[list[partial[Blocks]]]:
+        """The tasks of each level in turn, coarsest first. Their blocks are in filling order."""
+        pixels, channels = self.pixels, self.channels
+        holes = self.missing.T.ravel()
+        if holes.size <= DENSE_ENTRIES:
+            starts, given = np.array([0, holes.size]), np.array([np.count_nonzero(~holes)])
+            yield [partial(Blocks, np.argsort(holes, kind="stable"), starts, given)]
+            return
+
+        near = self._near_holes()
+
+        @cache
+        def finder(lattice: int, known_in: int | None = None) -> _Finder:
+            chosen = pixels.levels >= lattice
+            if lattice < 2:
+                chosen &= near
+            if known_in is not None:
+                chosen &= ~self.missing[known_in]
+            return _Finder(pixels, np.flatnonzero(chosen))
+
+        levels = np.full((pixels.size, channels), -1, np.int8)
+        for channel, first in enumerate(self._mask_of):
+            same = levels[:, first]
+            levels[:, channel] = same if first < channel else self._levels(first, finder(0, first))
+        turn = np.where(holes, np.int32(2**31 - 1), np.int32(-1))
+        turns_taken = 0
+        for level in range(levels.max(), -1, -1):
+            targets = np.flatnonzero(levels == level)
+            if not len(targets):
+                continue
+            reach = REACHES[min(level, len(REACHES) - 1)]
+            cells = pixels.cells(targets // channels, level + reach.block_bits)
+            probes = pixels.cells(targets // channels, level + 1)
+            # By checker colour, so that errors cannot drift along a row of blocks.
+            order = np.lexsort((probes, cells % 4 << 48 | cells))
+            targets = targets[order]
+            opens_block, opens_probe = (np.diff(c[order], prepend=-1) != 0 for c in (cells, probes))
+            turn[targets] = turns_taken + np.cumsum(opens_block)
+            turns_taken = int(turn[targets[-1]])
+            bounds = np.append(np.flatnonzero(opens_block), len(targets))
+
+            searches = [(finder(level + i), n, np.inf) for i, n in enumerate(reach.usable)]
+            searches += [
+                (finder(level - i, mask), n, reach.radius * 2**level * pixels.spacing)
+                for i, n in enumerate(reach.known[: level + 1])
+                for mask in set(self._mask_of)
+            ]
+            find = partial(self._blocks, targets, opens_probe, searches, turn)
+            parts = chunks(len(bounds) - 1, BLOCKS_PER_TASK)
+            yield [partial(find, bounds[part.start : part.stop + 1]) for part in parts]
+
+    def _near_holes(self) -> np.ndarray:
+        """Which pixels the finest lattices need, so that their cost follows the holes."""
+        cells = self.pixels.small_cells
+        member = np.full(cells.max() + 1, -1)
+        member[cells] = np.arange(len(cells))
+        has_hole = np.zeros(len(member), bool)
+        has_hole[cells[self.missing.any(axis=0)]] = True
+        distance, _ = _Finder(self.pixels, member[has_hole]).tree.query(
+            self.pixels.points(np.maximum(member, 0)),
+            distance_upper_bound=NEAR_PIXELS * self.pixels.spacing,
+        )
+        return np.isfinite(distance)[cells]
+
+    def _levels(self, channel: int, known: _Finder) -> np.ndarray:
+        """Every pixel's level, or -1 where it is known."""
+        pixels = self.pixels
+        levels = np.where(self.missing[channel], pixels.levels, np.int8(-1))
+        # From the top down: whoever has a known pixel too close drops to the next level.
+        for level in range(levels.max(), 0, -1):
+            index = np.flatnonzero(levels == level)
+            distance, _ = known.tree.query(
+                pixels.points(index),
+                distance_upper_bound=0.9 * pixels.spacing * 2**level,
+                workers=thread_count() if len(index) > 10_000 else 1,
+            )
+            levels[index[np.isfinite(distance)]] -= 1
+        return levels
+
+    def _blocks(
+        self, targets: np.ndarray, opens_probe: np.ndarray,
+        searches: list[tuple[_Finder, int, float]], turn: np.ndarray, bounds: np.ndarray,
+    ) -> Blocks:  # fmt: skip
+        """Search from the centre of each 2x2 targets, and unite what a block's probes find."""
+        part, bounds = slice(bounds[0], bounds[-1]), bounds - bounds[0]
+        targets, probes = targets[part], np.flatnonzero(opens_probe[part])
+        centres = np.add.reduceat(self.pixels.points(targets // self.channels), probes)
+        centres /= np.diff(probes, append=len(targets))[:, None]
+        candidates = np.hstack([finder.nearest(centres, *limits) for finder, *limits in searches])
+        rows = np.searchsorted(probes, bounds)
+        return Blocks(*gather(targets, bounds, candidates, rows, turn, self.channels))

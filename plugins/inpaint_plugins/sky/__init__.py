@@ -1,0 +1,1 @@
+"""Spectra and simulations, shared by the sky datasets, metrics and methods."""

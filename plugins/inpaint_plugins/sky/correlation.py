@@ -1,0 +1,79 @@
+"""Correlation functions at true separations, tabulated from angular spectra."""
+
+import numpy as np
+from scipy import special
+
+from inpaint_plugins.sky.pixels import Pixels
+
+ROWS_AT_ONCE = 64
+
+
+def correlation_tables(spectra: np.ndarray, pixels: Pixels) -> np.ndarray:
+    """For each of many models, xi_TT or (xi_TT, xi_+, xi_-, xi_x) against distance.
+
+    ``spectra`` is ``(models, 1 or 4, lmax + 1)``, the result ``(models, n + 4, 1 or 4)``. Row i is
+    at the distance ``pixels.diameter * ((i - 1) / n)^2``: dense where precision matters, and with
+    the spare rows that cubic interpolation needs. On the sphere the distance is 2 t / (1 + t)
+    with t = tan(theta / 2), which runs smoothly from 0 to 2 and needs no trigonometry to look up.
+    """
+    ell = np.arange(spectra.shape[-1])
+    # Enough rows to follow the highest multipole, and more while they are cheap.
+    n = max(int(4 * len(ell) * pixels.diameter), 3_000_000 // max(len(ell), 200))
+    distance = pixels.diameter * (np.arange(-1, n + 3) / n) ** 2
+    weighted = spectra * (2 * ell + 1) / (4 * np.pi)
+    terms = [(weighted[:, 0], 0, 0)]
+    if spectra.shape[1] == 4:
+        _, ee, bb, te = weighted.swapaxes(0, 1)
+        terms += [(ee + bb, 2, 2), (ee - bb, 2, -2), (-te, 2, 0)]
+    series = _bessel_series if pixels.is_flat else wigner_series
+    theta = distance if pixels.is_flat else 2 * np.arctan2(distance, 2 - distance)
+    return np.stack([series(c, m, k, theta) for c, m, k in terms], axis=-1)
+
+
+def _bessel_series(coefficients: np.ndarray, m: int, k: int, theta: np.ndarray) -> np.ndarray:
+    """The flat limit of `wigner_series`, which is a valid covariance on a plane of any size."""
+    total = np.zeros((len(coefficients), len(theta)))
+    for start in range(0, coefficients.shape[1], ROWS_AT_ONCE):
+        block = coefficients[:, start : start + ROWS_AT_ONCE]
+        if block.any():
+            x = np.outer(np.arange(start, start + block.shape[1]) + 0.5, theta)
+            total += block @ (special.j0(x) if m == k else _even_bessel(m - k, x))
+    return total
+
+
+def _even_bessel(order: int, x: np.ndarray) -> np.ndarray:
+    """J_order, by the upward recurrence where it is stable, as it is far faster than ``jv``."""
+    small = x < order
+    safe = np.where(small, order, x)
+    previous, current = special.j0(safe), special.j1(safe)
+    for n in range(1, order):
+        previous, current = current, 2 * n / safe * current - previous
+    current[small] = special.jv(order, x[small])
+    return current
+
+
+def wigner_series(coefficients: np.ndarray, m: int, k: int, theta: np.ndarray) -> np.ndarray:
+    """sum_l coefficients[:, l] d^l_mk(theta), where d^l_00 is P_l."""
+    cos = np.cos(theta)
+    current = {
+        (0, 0): np.ones_like(cos),
+        (2, 2): (1 + cos) ** 2 / 4,
+        (2, -2): (1 - cos) ** 2 / 4,
+        (2, 0): np.sqrt(3 / 8) * (1 - cos**2),
+    }[m, k]
+    previous = np.zeros_like(cos)
+    total = np.zeros((len(coefficients), len(cos)))
+    rows = np.empty((ROWS_AT_ONCE, len(cos)))
+
+    def link(ell: int) -> float:
+        return float(np.sqrt((ell**2 - m**2) * (ell**2 - k**2)) / ell) if ell else 0.0
+
+    for start in range(m, coefficients.shape[1], ROWS_AT_ONCE):
+        block = coefficients[:, start : start + ROWS_AT_ONCE]
+        for row, ell in enumerate(range(start, start + block.shape[1])):
+            rows[row] = current
+            shift = m * k / (ell * (ell + 1)) if ell else 0.0
+            following = (2 * ell + 1) * (cos - shift) * current - link(ell) * previous
+            previous, current = current, following / link(ell + 1)
+        total += block @ rows[: block.shape[1]]
+    return total

@@ -1,0 +1,127 @@
+"""One view of flat, CAR and HEALPix pixels: points in space, on nested square lattices."""
+
+import math
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from inpaint_core import Car, Field, FlatSky, Healpix, NotApplicable
+
+CELL_BITS = 3
+CHUNK = 1 << 20
+
+
+class Pixels(ABC):
+    """Pixels are numbered as in the flattened data. Each has a face, and (y, x) within it.
+
+    Lattice j holds the pixels whose y and x are multiples of 2^j.
+    """
+
+    is_flat = False
+
+    def __init__(self, size: int, face_shape: tuple[int, ...], spacing: float, key: tuple) -> None:
+        self.size, self.face_shape, self.spacing, self.key = size, face_shape, spacing, key
+        self.top_level = (max(face_shape) - 1).bit_length()
+
+    @abstractmethod
+    def points(self, index: np.ndarray) -> np.ndarray:
+        """Positions ``(n, 3)``: on the unit sphere or, for a flat patch, in radians."""
+
+    def coordinates(self, index: np.ndarray) -> tuple[np.ndarray | int, np.ndarray, np.ndarray]:
+        """The face, y and x."""
+        return 0, *np.divmod(index, self.face_shape[1])
+
+    @property
+    def diameter(self) -> float:
+        """No two points are farther apart than this."""
+        return 2.0
+
+    def cells(self, index: np.ndarray, bits: int) -> np.ndarray:
+        """Numbers the squares of 2^bits pixels; the lowest two bits are their checker colour."""
+        face, y, x = self.coordinates(index)
+        y, x = y >> bits, x >> bits
+        rows, columns = ((n >> bits + 1) + 1 for n in self.face_shape)
+        return 4 * ((face * rows + (y >> 1)) * columns + (x >> 1)) + 2 * ((y ^ x) & 1) + (y & 1)
+
+    @cached_property
+    def _tables(self) -> tuple[np.ndarray, np.ndarray]:
+        levels, cells = np.empty(self.size, np.int8), np.empty(self.size, np.int32)
+        for start in range(0, self.size, CHUNK):
+            index = np.arange(start, min(start + CHUNK, self.size))
+            _, y, x = self.coordinates(index)
+            bits = y | x | 1 << self.top_level
+            levels[start : start + CHUNK] = np.bitwise_count((bits & -bits) - 1)
+            cells[start : start + CHUNK] = self.cells(index, CELL_BITS)
+        return levels, cells
+
+    @property
+    def levels(self) -> np.ndarray:
+        """For every pixel, the coarsest lattice that it is on."""
+        return self._tables[0]
+
+    @property
+    def small_cells(self) -> np.ndarray:
+        """For every pixel, its cell of 8x8."""
+        return self._tables[1]
+
+
+class FlatPixels(Pixels):
+    is_flat = True
+
+    def __init__(self, shape: tuple[int, ...], geometry: FlatSky) -> None:
+        super().__init__(math.prod(shape), shape, geometry.pixel_radians, (shape, geometry))
+
+    def points(self, index: np.ndarray) -> np.ndarray:
+        points = np.zeros((len(index), 3))
+        _, points[:, 0], points[:, 1] = self.coordinates(index)
+        return points * self.spacing
+
+    @property
+    def diameter(self) -> float:
+        return self.spacing * math.hypot(*self.face_shape)
+
+
+class CarPixels(Pixels):
+    def __init__(self, shape: tuple[int, ...], geometry: Car) -> None:
+        self.wcs = geometry.wcs
+        key = (shape, self.wcs.to_header_string())
+        super().__init__(math.prod(shape), shape, geometry.pixel_radians, key)
+
+    def points(self, index: np.ndarray) -> np.ndarray:
+        from pixell import enmap
+
+        _, y, x = self.coordinates(index)
+        dec, ra = enmap.pix2sky(self.face_shape, self.wcs, [y, x], safe=False)
+        if not np.isfinite(dec + ra).all():
+            raise NotApplicable("the map has pixels that its WCS places nowhere on the sky")
+        return np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=1)
+
+    @property
+    def diameter(self) -> float:
+        return min(2.0, 1.5 * self.spacing * math.hypot(*self.face_shape))
+
+
+class HealpixPixels(Pixels):
+    def __init__(self, geometry: Healpix) -> None:
+        self.geometry, nside = geometry, geometry.nside
+        key = (nside, geometry.nest, geometry.pixels)
+        super().__init__(geometry.size, (nside, nside), geometry.pixel_radians, key)
+
+    def points(self, index: np.ndarray) -> np.ndarray:
+        return self.geometry.base().pix2vec(self.geometry.numbers(index))
+
+    def coordinates(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        x, y, face = self.geometry.base().pix2xyf(self.geometry.numbers(index)).T
+        return face, y, x
+
+
+def pixels_of(field: Field) -> Pixels:
+    match field.geometry:
+        case FlatSky():
+            return FlatPixels(field.pixel_shape, field.geometry)
+        case Car():
+            return CarPixels(field.pixel_shape, field.geometry)
+        case Healpix():
+            return HealpixPixels(field.geometry)
+    raise NotApplicable("needs a sky map")
