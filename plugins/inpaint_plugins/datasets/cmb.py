@@ -10,7 +10,7 @@ from numpy.random import Generator
 from inpaint_core import Dataset, Field, InpaintError, SkyModel, option
 from inpaint_core.seeds import family, stream
 from inpaint_plugins.datasets.bundled import Split
-from inpaint_plugins.sky.simulate import synthesize
+from inpaint_plugins.sky.harmonics import RingHarmonics
 from inpaint_plugins.sky.theory import PLANCK_2018, camb_spectrum
 
 LARGEST_PATCH_DEGREES = 60
@@ -42,7 +42,7 @@ class CMBPatches(Dataset):
         patch = _equatorial_strip(self, family(rng), sky)[:, place * step :][:, : self.size]
         model = SkyModel(camb_spectrum(ns=self.ns)[0])
         return Field.flat(
-            patch.astype(float), self.pixel_arcmin, unit="uK", sky=model, name=f"patch {index}"
+            patch.copy(), self.pixel_arcmin, unit="uK", sky=model, name=f"patch {index}"
         )
 
     @property
@@ -61,4 +61,6 @@ def _equatorial_strip(dataset: CMBPatches, seed: str, sky: int) -> np.ndarray:
         "ringstart": np.arange(rows, dtype=np.uint64) * columns,
     }
     rng = stream(seed, dataset.split, dataset.ns, index=sky)
-    return synthesize(camb_spectrum(ns=dataset.ns)[0], rings, rng).reshape(rows, columns)
+    return (
+        RingHarmonics(camb_spectrum(ns=dataset.ns)[:1], rings).simulate(rng).reshape(rows, columns)
+    )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from inpaint_core import Dataset, Field, Healpix, SkyModel, option
-from inpaint_plugins.sky.simulate import synthesize
+from inpaint_plugins.sky.harmonics import RingHarmonics
 from inpaint_plugins.sky.theory import camb_spectrum, gaussian_beam
 
 
@@ -26,12 +26,12 @@ class SphereMaps(Dataset):
         geometry, lmax = Healpix(self.nside), 3 * self.nside - 1
         fwhm_arcmin = self.beam_pixels * math.degrees(geometry.pixel_radians) * 60
         cl = camb_spectrum(lmax) if self.polarized else camb_spectrum(lmax)[0]
-        smoothed = cl * gaussian_beam(fwhm_arcmin, lmax) ** 2
-        variance = np.atleast_2d(smoothed) @ (2 * np.arange(lmax + 1) + 1) / (4 * np.pi)
+        smoothed = np.atleast_2d(cl) * gaussian_beam(fwhm_arcmin, lmax) ** 2
+        variance = smoothed @ (2 * np.arange(lmax + 1) + 1) / (4 * np.pi)
         if self.polarized:
             variance = np.array([variance[0], *[(variance[1] + variance[2]) / 2] * 2])
         noise_rms = self.noise * np.sqrt(variance)
-        sky = synthesize(smoothed, geometry.base().sht_info(), rng).astype(float)
+        sky = RingHarmonics(smoothed, geometry.base().sht_info()).simulate(rng)
         sky += noise_rms[:, None] * rng.standard_normal(sky.shape)
         model = SkyModel(cl, fwhm_arcmin, noise_rms)
         return Field(sky, geometry, "sky", "uK", sky=model, name=f"sky {index}")

@@ -1,5 +1,6 @@
 """Stops a fill whose sky model the known pixels contradict, and names the likely cause."""
 
+import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -49,14 +50,14 @@ class ModelCheck:
         return [probe for probe in probes if len(probe.modes)]
 
     def verify(self, data: np.ndarray) -> None:
+        values = data.T.ravel()
         for name, probes in self.probes.items():
             ratios, wrong = {}, []
             for scale in SCALES:
                 if not (chosen := [probe for probe in probes if probe.scale == scale]):
                     continue
-                values = (data.T[np.divmod(probe.entries, len(data))] for probe in chosen)
-                powers = [np.mean((p.modes @ v) ** 2) for p, v in zip(chosen, values, strict=True)]
-                ratios[scale] = ratio = float(np.median(powers))
+                amplitudes = (probe.modes @ values[probe.entries] for probe in chosen)
+                ratios[scale] = ratio = statistics.median(a @ a / len(a) for a in amplitudes)
                 count = sum(len(probe.modes) for probe in chosen)
                 limit = TOLERATED_FACTOR * np.exp(3 / np.sqrt(count) + 30 / count)
                 if ratio > limit or (ratio * limit < 1 and not any(p.may_be_empty for p in chosen)):

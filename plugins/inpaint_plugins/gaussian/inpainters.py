@@ -28,7 +28,7 @@ class WienerInpainter(SkySettings):
         from inpaint_plugins.gaussian.posterior import Posterior
 
         posterior = Posterior(self, field, missing)
-        return lambda rng: posterior.fill()
+        return lambda rng: posterior.mean()
 
     def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
         return self.prepare(field, missing)(rng)
@@ -60,7 +60,7 @@ class GCRInpainter(WienerInpainter):
 
         posterior = Posterior(self, field, missing)
         if self.mean == "wiener":
-            return posterior.fill
+            return posterior.sampler()
         method = self._guess()
         guess = inpaint(field, missing, method).data
 

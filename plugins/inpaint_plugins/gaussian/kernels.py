@@ -155,7 +155,7 @@ def sweep(
     values: np.ndarray, entries: np.ndarray, starts: np.ndarray, given: np.ndarray,
     weights: np.ndarray, random: np.ndarray,
 ) -> None:  # fmt: skip
-    """Fill the blocks in turn. ``random`` has a unit normal for each target, or zeros."""
+    """Fill the blocks in turn. ``random`` has a unit normal for each target, or is empty."""
     read = used = 0
     for b in range(len(given)):
         block = entries[starts[b] : starts[b + 1]]
@@ -163,7 +163,7 @@ def sweep(
         for j in range(given[b]):
             inputs[j] = values[block[j]]
         for i in range(given[b], len(block)):
-            inputs[i] = random[used]
+            inputs[i] = random[used] if len(random) else 0.0
             row = weights[read : read + i + 1]
             total = 0.0
             for j in range(len(row)):
@@ -171,3 +171,35 @@ def sweep(
             values[block[i]] = total
             read += i + 1
             used += 1
+
+
+@kernel
+def precision(
+    values: np.ndarray, entries: np.ndarray, starts: np.ndarray, given: np.ndarray,
+    weights: np.ndarray, out: np.ndarray,
+) -> None:  # fmt: skip
+    """Add the blocks' share of inverse(covariance) @ values to ``out``."""
+    read = 0
+    for b in range(len(given)):
+        block = entries[starts[b] : starts[b + 1]]
+        # Undo `sweep`: find the random numbers that would have given these values.
+        inputs, back = np.empty(len(block)), np.zeros(len(block))
+        for j in range(len(block)):
+            inputs[j] = values[block[j]]
+        for i in range(given[b], len(block)):
+            row = weights[read : read + i]
+            total = 0.0
+            for j in range(len(row)):
+                total += row[j] * inputs[j]
+            inputs[i] = back[i] = (inputs[i] - total) / weights[read + i]
+            read += i + 1
+        # Then apply the transpose of that.
+        end = read
+        for i in range(len(block) - 1, given[b] - 1, -1):
+            end -= i + 1
+            row = weights[end : end + i]
+            back[i] = factor = back[i] / weights[end + i]
+            for j in range(len(row)):
+                back[j] -= row[j] * factor
+        for j in range(len(block)):
+            out[block[j]] += back[j]

@@ -1,62 +1,149 @@
-"""The conditional mean and draws of a Gaussian sky, by a block Vecchia approximation.
+"""The conditional mean and draws of a zero-mean Gaussian sky under one mask.
 
-p(holes | known) is the product over blocks of p(block | known, earlier blocks). Each factor is
-replaced by the exact conditional on the nearby entries that `Schedule` picks. No iteration is
-involved, and the weights depend on the mask and the model alone, so a further draw is one sweep.
+Local kriging F (`Vecchia`) fills the holes directly, but misses what distant pixels say. With the
+exact covariance C = S + N, a few conjugate-gradient steps on C a = d over the known pixels leave a
+small residual r, and the mean is S a + F(r): F errs only on r.
+
+A draw is s + mean(d - s) for a fresh sky s. On large maps it is mean(d) + s - F(s), which needs no
+iteration, and whose spectrum is wrong only to second order in F's error.
 """
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-import psutil
 from numpy.random import Generator
 
-from inpaint_core import InpaintError
-from inpaint_plugins.gaussian import kernels
+from inpaint_core import InpaintNotice
 from inpaint_plugins.gaussian.model import Model
-from inpaint_plugins.gaussian.schedule import Blocks, Schedule
-from inpaint_plugins.native import map_threads, thread_count
+from inpaint_plugins.gaussian.schedule import (
+    DENSE_ENTRIES,
+    FILLING,
+    PRECONDITIONING,
+    near_holes,
+)
+from inpaint_plugins.gaussian.vecchia import Vecchia
 
-BYTES_PER_WEIGHT_ROW = 400
-MEMORY_SHARE = 0.6
-
-Step = tuple[Blocks, np.ndarray]
+TOLERANCE, DELICATE_TOLERANCE = 0.06, 0.025
+"""The error of the mean at which to stop, in posterior sigmas."""
+SLOWEST_RATE, MOST_ITERATIONS = 0.9, 80
+SMALL_MAP = 50_000
+LARGEST_REFINED = 12_000_000
+"""Known pixels near holes, times channels squared; the preconditioner takes 250 bytes for each."""
 
 
 class Kriging:
-    """Fills ``missing``, of shape ``(channels, pixels)``, in any map of zero mean."""
-
-    def __init__(self, model: Model, missing: np.ndarray) -> None:
+    def __init__(self, model: Model, missing: np.ndarray, refine: bool) -> None:
         self.model, self.missing = model, missing
-        size = BYTES_PER_WEIGHT_ROW * model.channels * np.count_nonzero(missing)
-        # Weights that would not fit in memory are computed again for every draw.
-        fits = size < MEMORY_SHARE * psutil.virtual_memory().available
-        self._stored = list(self._steps()) if fits else None
+        self.local = Vecchia(model, missing, ~missing, FILLING)
+        # The local fill of a tiny map is one dense solve, and so already exact.
+        self.harmonics = model.harmonics if missing.size > DENSE_ENTRIES else None
+        self.preconditioner = None
+        if refine and self.harmonics:
+            self.solved = ~missing & (
+                missing.size <= SMALL_MAP or near_holes(model.pixels, missing)
+            )
+            if np.count_nonzero(self.solved) * model.channels <= LARGEST_REFINED:
+                nothing = np.zeros_like(missing)
+                self.preconditioner = Vecchia(model, self.solved, nothing, PRECONDITIONING)
 
-    def fill(self, data: np.ndarray, rng: Generator | None = None) -> np.ndarray:
-        """``data`` with a draw in its holes or, without ``rng``, the conditional mean."""
-        values = data.T.flatten()
-        for blocks, weights in self._stored or self._steps():
-            count = len(blocks.entries) - blocks.given.sum()
-            random = rng.standard_normal(count) if rng else np.zeros(count)
-            kernels.sweep(values, *blocks, weights, random)
-        return values.reshape(-1, len(data)).T
+    def mean(self, data: np.ndarray) -> np.ndarray:
+        mean = self.local.fill(data)
+        if self.preconditioner and not self._refine(data, mean):
+            message = "the exact solve does not converge for this model; using local kriging alone"
+            warnings.warn(message, InpaintNotice, stacklevel=2)
+            return self.local.fill(data)
+        return mean
 
-    def _steps(self) -> Iterator[Step]:
-        _ = self.model.noise_floor  # computed once, before the threads ask for it
-        batch = 16 * thread_count()
-        for tasks in Schedule(self.model.pixels, self.missing).tasks():
-            for start in range(0, len(tasks), batch):
-                yield from map_threads(self._solve, tasks[start : start + batch])
+    def sampler(self, data: np.ndarray) -> Callable[[Generator], np.ndarray]:
+        if not self.harmonics:
+            return lambda rng: self.local.fill(data, rng)
+        is_small = data.size <= SMALL_MAP
+        mean = None if is_small else self.mean(data)
 
-    def _solve(self, task: Callable[[], Blocks]) -> Step:
-        model, pixels, blocks = self.model, self.model.pixels, task()
-        sizes, given = np.diff(blocks.starts), blocks.given
-        weights = np.empty((sizes * (sizes + 1) - given * (given + 1)).sum() // 2, np.float32)
-        points = pixels.points(blocks.entries // model.channels)
-        noise = model.noise_at(blocks.entries)
-        sky = (model.table, pixels.diameter, pixels.is_flat)
-        if not kernels.solve(*blocks, points, noise, *sky, weights):
-            raise InpaintError("the sky model gives no valid covariance; check its spectra")
-        compact = blocks.entries.astype(np.uint32 if self.missing.size < 2**32 else np.int64)
-        return blocks._replace(entries=compact), weights
+        def draw(rng: Generator) -> np.ndarray:
+            sky = self.simulate(rng)
+            if mean is None:
+                return sky + self.mean(data - sky)
+            sky -= self.local.fill(sky)
+            sky += mean
+            return sky
+
+        return draw
+
+    def simulate(self, rng: Generator) -> np.ndarray:
+        """A fresh sky, with noise, that knows nothing of the data."""
+        if not self.harmonics:
+            return self._unconstrained.fill(np.zeros(self.missing.shape), rng)
+        sky = self.harmonics.simulate(rng)
+        sky += np.sqrt(self.model.variance) * rng.standard_normal(sky.shape, np.float32)
+        return sky
+
+    @cached_property
+    def _unconstrained(self) -> Vecchia:
+        everything = np.ones_like(self.missing)
+        return Vecchia(self.model, everything, ~everything, FILLING)
+
+    @cached_property
+    def _posterior_sigma(self) -> np.ndarray:
+        """Each channel's rms over its holes, from one local draw around zero."""
+        return self._rms(self.local.fill(np.zeros(self.missing.shape), np.random.default_rng(0)))
+
+    def _rms(self, maps: np.ndarray) -> np.ndarray:
+        holes = (row[lost] for row, lost in zip(maps, self.missing, strict=True))
+        return np.sqrt([values @ values / len(values) for values in holes if len(values)])
+
+    @cached_property
+    def _usual_first_rate(self) -> float:
+        """Known from a simulation, it spares the many small maps under one mask a third of the work."""
+        if self.missing.size > SMALL_MAP:
+            return SLOWEST_RATE
+        descent = _Descent(self, self.simulate(np.random.default_rng(0)))
+        descent.step()
+        return descent.turn()
+
+    def _refine(self, data: np.ndarray, mean: np.ndarray) -> bool:
+        """Correct ``mean``, which starts as F(data), in place; False if that does not converge."""
+        # At low resolution polarization has a few slow modes that matter, and steps cost little.
+        is_delicate = len(data) == 3 and data.size <= SMALL_MAP
+        tolerance = (DELICATE_TOLERANCE if is_delicate else TOLERANCE) * self._posterior_sigma
+        descent = _Descent(self, data)
+        for iteration in range(MOST_ITERATIONS):
+            if descent.energy <= 0:
+                return True
+            change = descent.step()
+            change -= self.local.fill(change)
+            mean += change
+            # If the steps go on shrinking at some rate, rate / (1 - rate) of this one is to come.
+            size = self._rms(change)
+            enough = (tolerance / (tolerance + size)).min()
+            if (iteration == 0 and self._usual_first_rate <= enough) or descent.turn() <= enough:
+                return True
+        return False
+
+
+class _Descent:
+    """Preconditioned conjugate gradients on C a = d, which keeps C a instead of a."""
+
+    def __init__(self, kriging: Kriging, data: np.ndarray) -> None:
+        assert kriging.harmonics and kriging.preconditioner
+        self.times_sky, self.noise = kriging.harmonics.times_covariance, kriging.model.variance
+        self.precondition, self.solved = kriging.preconditioner.times_precision, kriging.solved
+        self.residual = data * self.solved
+        self.direction = self.precondition(self.residual)
+        self.energy = np.vdot(self.residual, self.direction)
+
+    def step(self) -> np.ndarray:
+        """What this step adds to C a, at all pixels."""
+        response = self.times_sky(self.direction) + self.noise * self.direction
+        response *= self.energy / np.vdot(self.direction, response)
+        self.residual -= response * self.solved
+        return response
+
+    def turn(self) -> float:
+        """Take the next direction, and return the factor by which the residual has shrunk."""
+        whitened = self.precondition(self.residual)
+        previous, self.energy = self.energy, np.vdot(self.residual, whitened)
+        self.direction = whitened + self.energy / previous * self.direction
+        return min(float(np.sqrt(abs(self.energy / previous))), SLOWEST_RATE)

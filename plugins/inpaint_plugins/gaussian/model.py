@@ -8,11 +8,14 @@ import numpy as np
 from inpaint_core.seeds import digest
 from inpaint_core.recent import Recent
 from inpaint_plugins.sky.correlation import correlation_tables
+from inpaint_plugins.sky.harmonics import Harmonics, harmonics_of
 from inpaint_plugins.sky.pixels import Pixels
 
 # The least noise variance, as a share of the sky's: a band-limited sky alone is singular.
 NOISE_FLOOR = 1e-7
+LARGEST_REMEMBERED_MAP = 300_000
 _tables: Recent[np.ndarray] = Recent(8)
+_harmonics: Recent[Harmonics | None] = Recent(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,18 @@ class Model:
         return _tables.get(key, lambda: correlation_tables(self.spectra[None], self.pixels)[0])
 
     @cached_property
+    def harmonics(self) -> Harmonics | None:
+        key = digest(self.spectra, *self.pixels.key)
+        if self.pixels.size > LARGEST_REMEMBERED_MAP:
+            return harmonics_of(self.spectra, self.pixels)
+        return _harmonics.get(key, lambda: harmonics_of(self.spectra, self.pixels))
+
+    @cached_property
+    def variance(self) -> np.ndarray:
+        """The noise that is worked with: ``noise``, raised to the floor."""
+        return np.maximum(self.noise, self.noise_floor[:, None])
+
+    @cached_property
     def noise_floor(self) -> np.ndarray:
         at_zero = self.table[1]
         sky = at_zero if self.channels == 1 else at_zero[[0, 1, 1]] / [1, 2, 2]
@@ -43,5 +58,4 @@ class Model:
 
     def noise_at(self, entries: np.ndarray) -> np.ndarray:
         pixel, channel = np.divmod(entries, self.channels)
-        variance = self.noise[channel, pixel if self.noise.shape[1] > 1 else 0]
-        return np.maximum(variance, self.noise_floor[channel])
+        return self.variance[channel, pixel if self.noise.shape[1] > 1 else 0]

@@ -1,58 +1,44 @@
 """A sky's distribution in the holes, given the pixels around them."""
 
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.random import Generator
 
 from inpaint_core import Field
+from inpaint_core.interfaces import Filler
 from inpaint_core.seeds import digest
 from inpaint_plugins.gaussian.check import ModelCheck
 from inpaint_plugins.gaussian.kriging import Kriging
 from inpaint_core.recent import Recent
-from inpaint_plugins.gaussian.model import Model
+from inpaint_plugins.gaussian.model import LARGEST_REMEMBERED_MAP, Model
 from inpaint_plugins.gaussian.settings import SkySettings
 from inpaint_plugins.gaussian.trend import fit_trend
 from inpaint_plugins.sky.pixels import pixels_of
 
-LARGEST_REMEMBERED_MAP = 300_000
-_recent: Recent["_Shared"] = Recent(4)
+_recent: Recent[tuple[ModelCheck, Kriging]] = Recent(4)
 
 
-class _Shared:
-    """What all maps with one model and mask have in common."""
+def _checked(model: Model, data: np.ndarray, missing: np.ndarray, settings: SkySettings) -> Kriging:
+    """Maps with the same model and mask share one preparation."""
 
-    def __init__(self, model: Model, missing: np.ndarray) -> None:
-        self.model, self.missing = model, missing
+    def prepare() -> tuple[ModelCheck, Kriging]:
+        return ModelCheck(model, missing), Kriging(model, missing.copy(), settings.refine)
 
-    @cached_property
-    def check(self) -> ModelCheck:
-        return ModelCheck(self.model, self.missing)
-
-    @cached_property
-    def kriging(self) -> Kriging:
-        return Kriging(self.model, self.missing)
-
-
-def _shared(model: Model, missing: np.ndarray, user: type) -> _Shared:
-    """``user`` keeps one method from looking fast in a study because another ran before it."""
     if missing.size > LARGEST_REMEMBERED_MAP:
-        return _Shared(model, missing)
-    key = digest(user, model.spectra, model.noise, *model.pixels.key, missing)
-    return _recent.get(key, lambda: _Shared(model, missing.copy()))
-
-
-class _Part(NamedTuple):
-    """Channels that are filled together: T, Q and U, or any other one alone."""
-
-    channels: slice
-    shared: _Shared
+        check, kriging = prepare()
+    else:
+        # With the method in the key, none looks fast in a study because another ran before it.
+        method = type(settings), settings.refine
+        key = digest(method, model.spectra, model.noise, *model.pixels.key, missing)
+        check, kriging = _recent.get(key, prepare)
+    check.verify(data)
+    return kriging
 
 
 class Posterior:
     def __init__(self, settings: SkySettings, field: Field, missing: np.ndarray) -> None:
-        self.shape, self.user = field.data.shape, type(settings)
+        self.shape = field.data.shape
         pixels = pixels_of(field)
         data, missing = (array.reshape(field.channels, -1) for array in (field.data, missing))
         spectra, noise = settings.spectra(field, pixels), settings.noise_variance(field, missing)
@@ -68,7 +54,8 @@ class Posterior:
             row -= trend
         self.residual[missing] = 0
 
-        self.parts = []
+        # Channels that are filled together: T, Q and U, or any other one alone.
+        self.parts: list[tuple[slice, Kriging]] = []
         singles = [slice(c, c + 1) for c in range(field.channels)]
         for channels in [slice(3)] if polarized else singles:
             residual, holes = self.residual[channels], missing[channels]
@@ -79,35 +66,30 @@ class Posterior:
             if spectra is None:
                 from inpaint_plugins.gaussian.estimate import estimate_model
 
-                shared = _Shared(estimate_model(pixels, residual, holes, noise[channels]), holes)
+                model = estimate_model(pixels, residual, holes, noise[channels])
+                self.parts.append((channels, Kriging(model, holes, settings.refine)))
             else:
                 model = Model(spectra if polarized else spectra[:1], noise[channels], pixels)
-                shared = _shared(model, holes, self.user)
-                shared.check.verify(residual)
-            self.parts.append(_Part(channels, shared))
+                self.parts.append((channels, _checked(model, residual, holes, settings)))
 
-    def fill(self, rng: Generator | None = None) -> np.ndarray:
-        """A draw or, without ``rng``, the mean."""
-        filled = np.zeros(self.residual.shape)
-        for channels, shared in self.parts:
-            filled[channels] = shared.kriging.fill(self.residual[channels], rng)
-        for row, trend in zip(filled, self.trends, strict=True):
-            row += trend
-        return filled.reshape(self.shape)
+    def mean(self) -> np.ndarray:
+        return self._assemble(k.mean(self.residual[channels]) for channels, k in self.parts)
+
+    def sampler(self) -> Filler:
+        samplers = [kriging.sampler(self.residual[channels]) for channels, kriging in self.parts]
+        return lambda rng: self._assemble(draw(rng) for draw in samplers)
 
     def simulate(self, rng: Generator) -> np.ndarray:
-        """A fresh sky of the same model, with its noise, that knows nothing of the data."""
-        sky = np.zeros(self.residual.shape)
-        for channels, unconstrained in self._unconstrained:
-            sky[channels] = unconstrained.kriging.fill(sky[channels], rng)
-        return sky.reshape(self.shape)
+        """A fresh sky of the same model, with the data's monopole and dipole."""
+        return self._assemble(kriging.simulate(rng) for _, kriging in self.parts)
 
-    @cached_property
-    def _unconstrained(self) -> list[_Part]:
-        return [
-            _Part(channels, _shared(shared.model, np.ones_like(shared.missing), self.user))
-            for channels, shared in self.parts
-        ]
+    def _assemble(self, maps: Iterable[np.ndarray]) -> np.ndarray:
+        whole = np.empty(self.residual.shape)
+        for row, trend in zip(whole, self.trends, strict=True):
+            row[:] = trend
+        for (channels, _), part in zip(self.parts, maps, strict=True):
+            whole[channels] += part
+        return whole.reshape(self.shape)
 
 
 def _varies(values: np.ndarray, missing: np.ndarray) -> bool:

@@ -18,7 +18,7 @@ from inpaint_plugins.native import chunks, thread_count
 from inpaint_plugins.sky.pixels import Pixels
 
 DENSE_ENTRIES = 1200
-BLOCKS_PER_TASK = 256
+BLOCKS_PER_TASK = 512
 NEAR_PIXELS = 24
 
 
@@ -35,11 +35,12 @@ class Reach(NamedTuple):
 
 
 # By level; the last serves all coarser ones.
-REACHES = (
-    Reach(2, (30, 12, 6), (90,), 7),
-    Reach(3, (60, 30, 12), (60, 180), 8),
-    Reach(3, (80, 40, 16), (80, 120, 250, 100, 60), 9),
+FILLING = (
+    Reach(2, (28, 10, 4), (70,), 6),
+    Reach(2, (36, 12, 6), (40, 110), 7),
+    Reach(3, (40, 16, 8), (50, 80, 120, 60, 40), 8),
 )
+PRECONDITIONING = (Reach(2, (32, 10, 4), (), 0),)
 
 
 class Blocks(NamedTuple):
@@ -62,11 +63,28 @@ class _Finder:
         return self.index[found.reshape(len(points), count)]
 
 
-class Schedule:
-    """The blocks for ``missing``, of shape ``(channels, pixels)``, as independent tasks."""
+def near_holes(pixels: Pixels, missing: np.ndarray) -> np.ndarray:
+    """The pixels that fine-scale work can be limited to, so that its cost follows the holes."""
+    cells = pixels.small_cells
+    member = np.full(cells.max() + 1, -1)
+    member[cells] = np.arange(len(cells))
+    has_hole = np.zeros(len(member), bool)
+    has_hole[cells[missing.any(axis=0)]] = True
+    distance, _ = _Finder(pixels, member[has_hole]).tree.query(
+        pixels.points(np.maximum(member, 0)),
+        distance_upper_bound=NEAR_PIXELS * pixels.spacing,
+    )
+    return np.isfinite(distance)[cells]
 
-    def __init__(self, pixels: Pixels, missing: np.ndarray) -> None:
-        self.pixels, self.missing, self.channels = pixels, missing, len(missing)
+
+class Schedule:
+    """The blocks of the entries ``missing``, given those ``known``; both ``(channels, pixels)``."""
+
+    def __init__(
+        self, pixels: Pixels, missing: np.ndarray, known: np.ndarray, reaches: tuple[Reach, ...]
+    ) -> None:
+        self.pixels, self.missing, self.known, self.reaches = pixels, missing, known, reaches
+        self.channels = len(missing)
         # Channels under the same mask, as Q and U mostly are, share their searches.
         self._mask_of = [
             next(k for k in range(c + 1) if np.array_equal(missing[k], missing[c]))
@@ -82,28 +100,28 @@ class Schedule:
             yield [partial(Blocks, np.argsort(holes, kind="stable"), starts, given)]
             return
 
-        near = self._near_holes()
+        near = near_holes(pixels, self.missing)
+        present = (self.missing | self.known).any(axis=0)
 
         @cache
         def finder(lattice: int, known_in: int | None = None) -> _Finder:
-            chosen = pixels.levels >= lattice
+            chosen = present if known_in is None else self.known[known_in]
+            chosen = chosen & (pixels.levels >= lattice)
             if lattice < 2:
                 chosen &= near
-            if known_in is not None:
-                chosen &= ~self.missing[known_in]
             return _Finder(pixels, np.flatnonzero(chosen))
 
         levels = np.full((pixels.size, channels), -1, np.int8)
         for channel, first in enumerate(self._mask_of):
             same = levels[:, first]
             levels[:, channel] = same if first < channel else self._levels(first, finder(0, first))
-        turn = np.where(holes, np.int32(2**31 - 1), np.int32(-1))
+        turn = np.where(self.known.T.ravel(), np.int32(-1), np.int32(2**31 - 1))
         turns_taken = 0
         for level in range(levels.max(), -1, -1):
             targets = np.flatnonzero(levels == level)
             if not len(targets):
                 continue
-            reach = REACHES[min(level, len(REACHES) - 1)]
+            reach = self.reaches[min(level, len(self.reaches) - 1)]
             cells = pixels.cells(targets // channels, level + reach.block_bits)
             probes = pixels.cells(targets // channels, level + 1)
             # By checker colour, so that errors cannot drift along a row of blocks.
@@ -124,25 +142,12 @@ class Schedule:
             parts = chunks(len(bounds) - 1, BLOCKS_PER_TASK)
             yield [partial(find, bounds[part.start : part.stop + 1]) for part in parts]
 
-    def _near_holes(self) -> np.ndarray:
-        """Which pixels the finest lattices need, so that their cost follows the holes."""
-        cells = self.pixels.small_cells
-        member = np.full(cells.max() + 1, -1)
-        member[cells] = np.arange(len(cells))
-        has_hole = np.zeros(len(member), bool)
-        has_hole[cells[self.missing.any(axis=0)]] = True
-        distance, _ = _Finder(self.pixels, member[has_hole]).tree.query(
-            self.pixels.points(np.maximum(member, 0)),
-            distance_upper_bound=NEAR_PIXELS * self.pixels.spacing,
-        )
-        return np.isfinite(distance)[cells]
-
     def _levels(self, channel: int, known: _Finder) -> np.ndarray:
         """Every pixel's level, or -1 where it is known."""
         pixels = self.pixels
         levels = np.where(self.missing[channel], pixels.levels, np.int8(-1))
         # From the top down: whoever has a known pixel too close drops to the next level.
-        for level in range(levels.max(), 0, -1):
+        for level in range(levels.max() if known.tree.n else 0, 0, -1):
             index = np.flatnonzero(levels == level)
             distance, _ = known.tree.query(
                 pixels.points(index),

@@ -31,6 +31,7 @@ class SkySettings(Inpainter):
     unit: Literal["K", "mK", "uK"] | None = option(
         None, "The data's, for spectra from CAMB or a file. By default the header's, else uK"
     )
+    refine: bool = option(True, "Correct the local fill with the exact covariance; false is faster")
 
     def uses_sky_model(self, field: Field) -> bool:
         return self.cl is None and field.sky is not None

@@ -101,6 +101,26 @@ class CarPixels(Pixels):
     def diameter(self) -> float:
         return min(2.0, 1.5 * self.spacing * math.hypot(*self.face_shape))
 
+    def rings(self) -> tuple[dict[str, np.ndarray], np.ndarray] | None:
+        """The rows as whole ducc0 rings and each pixel's place in those, if they are rings."""
+        rows, columns = self.face_shape
+        corners = np.arange(rows)[:, None] * columns + [0, min(1, columns - 1), columns - 1]
+        x, y, z = self.points(corners.ravel()).reshape(rows, 3, 3).T
+        longitude = (x + 1j * y)[:, np.abs(z[0]).argmin()]
+        step = np.angle(longitude[1] / longitude[0])
+        around = round(2 * np.pi / abs(step)) if step else 0
+        is_regular = around >= columns and abs(around * abs(step) / (2 * np.pi) - 1) < 1e-8
+        if not is_regular or np.ptp(z, axis=0).max() > 1e-12:
+            return None
+        rings = {
+            "theta": np.arctan2(np.hypot(x[0], y[0]), z[0]),
+            "nphi": np.full(rows, around, np.uint64),
+            "phi0": np.full(rows, np.angle(longitude[0])),
+            "ringstart": np.arange(rows, dtype=np.uint64) * around,
+        }
+        places = np.arange(columns) * int(np.sign(step)) % around
+        return rings, (np.arange(rows)[:, None] * around + places).ravel()
+
 
 class HealpixPixels(Pixels):
     def __init__(self, geometry: Healpix) -> None:
