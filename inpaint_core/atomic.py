@@ -1,19 +1,42 @@
 """Writes that leave either the old file or the whole new one."""
 
+import ctypes
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """A scratch path with ``path``'s name, which becomes ``path`` if the block succeeds."""
+    """A scratch path with ``path``'s name, which becomes ``path`` if the block succeeds.
+
+    The block may make a file or a folder of files there.
+    """
+    name, path = path.name, path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".inpaint-") as scratch:
-        draft = Path(scratch) / path.name
+        draft = Path(scratch) / (name or path.name)
         yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(path)
+        for file in draft.iterdir() if draft.is_dir() else [draft]:
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)  # a private file stays private
+        if not (draft.is_dir() and path.is_dir()):
+            draft.replace(path)
+        elif not _exchange(draft, path):
+            path.replace(Path(scratch) / f"{draft.name}.old")
+            draft.replace(path)
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swap two folders in one step, which only Linux can, and not on every file system."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if os.name == "posix" else None
+    return bool(rename) and not rename(  # type: ignore[misc]
+        _AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from inpaint_core.containers import unpack
 from inpaint_core.errors import InpaintError, InpaintNotice
 from inpaint_core.field import Field
-from inpaint_core.interfaces import Inpainter
+from inpaint_core.interfaces import Filler, Inpainter
 from inpaint_core.pieces import prepare
 from inpaint_core.registry import create
 from inpaint_core.seeds import digest, stream
@@ -60,6 +60,7 @@ def draws(
         raise InpaintError(f"the number of draws must be a whole number from 0, not {n!r}")
     field, holes, pack = unpack(data, missing, channel_axis)
     job = Job(field, holes, as_inpainter(method, options), seed)
+    job.prepare()
     return (pack(job.result(k)) for k in range(n))
 
 
@@ -74,7 +75,7 @@ def as_inpainter(method: str | Inpainter, options: dict[str, Any]) -> Inpainter:
 
 
 class Job:
-    """One field and mask, checked and prepared for a method; `result` gives the fills.
+    """One field and mask, checked for a method; `result` gives the fills.
 
     ``missing`` has ``field.data``'s shape. ``method`` is the one that does the work.
     """
@@ -82,8 +83,9 @@ class Job:
     def __init__(self, field: Field, missing: np.ndarray, method: Inpainter, seed: int) -> None:
         if not isinstance(seed, numbers.Integral):
             raise InpaintError(f"the seed must be a whole number, not {seed!r}")
-        self.field, self.missing, self.method = field, missing, method
-        self._filler = None
+        self.field, self.missing, self.method, self.seed = field, missing, method, int(seed)
+        self._filler: Filler | None = None
+        self._visible: Field | None = None
         if not missing.any():
             warnings.warn("nothing is missing; the data is unchanged", InpaintNotice, stacklevel=3)
             return
@@ -93,14 +95,19 @@ class Job:
                 raise InpaintError(f"all of {where} is missing, so there is nothing to fill from")
 
         erased = field.data.astype(field.data.dtype.newbyteorder("="), order="C")
-        erased[missing] = 0
-        visible = field.with_data(erased)
-        self._family = (int(seed), digest(erased, np.packbits(missing)))
-        self.method = method.choose(visible, missing)
-        self._filler = prepare(self.method, visible, missing)
+        np.copyto(erased, False, where=missing)
+        self._visible = field.with_data(erased)
+        self._family = (self.seed, digest(erased, np.packbits(missing)))
+        self.method = method.choose(self._visible, missing)
+
+    def prepare(self) -> None:
+        """Do the work that all draws share, unless it is done."""
+        if self._visible:
+            self._filler, self._visible = prepare(self.method, self._visible, self.missing), None
 
     def result(self, draw: int = 0) -> np.ndarray:
         """The data in its own dtype, with the holes filled."""
+        self.prepare()
         if not self._filler:
             return self.field.data.copy(order="K")
         values = self._filler(stream(*self._family, index=draw))

@@ -40,6 +40,10 @@ class Car:
     def pixel_radians(self) -> float:
         return math.radians(np.linalg.norm(self.wcs.pixel_scale_matrix, axis=0).max())
 
+    def goes_around(self, columns: int) -> bool:
+        """Whether the last of so many columns borders on the first."""
+        return bool(abs(columns * abs(self.wcs.pixel_scale_matrix[0, 0]) - 360) < 1e-6)
+
 
 @dataclass(frozen=True, eq=False)
 class Healpix:

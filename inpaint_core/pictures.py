@@ -25,12 +25,7 @@ class Preview(NamedTuple):
     def limits(self) -> tuple[float, float]:
         if self.style == "colour" and self.peak:
             return 0, self.peak
-        shown = (
-            self.fill[np.isfinite(self.fill)]
-            if np.isnan(self.truth[self.missing]).any()
-            else self.truth
-        )
-        low, high = np.nanpercentile(shown, [0.2, 99.8])
+        low, high = np.nanpercentile(self.truth, [0.2, 99.8])
         return float(low), float(high if high > low else low + 1)
 
 
@@ -103,3 +98,17 @@ def show(axes: Any, picture: Preview, image: np.ndarray, holes: bool = False) ->
         )
     axes.imshow(rgba, interpolation="antialiased")
     axes.set_axis_off()
+
+
+def before_and_after(field: Field, missing: np.ndarray, fill: np.ndarray, method: str) -> Any:
+    """A matplotlib figure of the whole input, with its holes marked, beside the result."""
+    from matplotlib.figure import Figure
+
+    picture = preview(field.with_data(fill), missing, fill, side=1000, crop=False)
+    aspect = float(np.clip(len(picture.fill) / picture.fill.shape[1], 0.25, 1.6))
+    figure = Figure(figsize=(13, 6.4 * aspect + 0.5), layout="constrained")
+    titles = (f"before: {np.count_nonzero(missing) / missing.size:.1%} missing", f"after: {method}")
+    for axes, title in zip(figure.subplots(1, 2), titles, strict=True):
+        show(axes, picture, picture.fill, holes=title is titles[0])
+        axes.set_title(title, parse_math=False)
+    return figure

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from inpaint_core.cli.shared import channels_option, spread_options
+from inpaint_core.cli.shared import pop_hints, reading_options, spread_options
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -18,7 +18,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     "--data", multiple=True, type=click.Path(exists=True, path_type=Path),
     help="A clean file or a folder of them, in place of the suite's datasets. Repeatable.",
 )  # fmt: skip
-@channels_option
+@reading_options
 @click.option("--datasets", metavar="SPECS", help="In place of the suite's.")
 @click.option("--masks", metavar="SPECS", help="In place of the suite's.")
 @click.option("--metrics", metavar="SPECS", help="In place of the suite's.")
@@ -42,11 +42,12 @@ def run(
         raise click.UsageError("give a study file or --suite, not both")
     if data and changes["datasets"]:
         raise click.UsageError("give --data or --datasets, not both")
+    hints = pop_hints(changes)
     study = Study.load(study_file or suite or DEFAULT_SUITE).with_changes(**changes)
     if data:
         from inpaint_core.study.user_data import with_user_data
 
-        study = with_user_data(study, data, channels)
+        study = with_user_data(study, data, channels, hints)
     results = run_study(
         study, out, jobs=jobs, scheduler=scheduler, shard=shard, timeout=timeout, isolate=True,
         progress=True,

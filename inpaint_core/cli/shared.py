@@ -1,9 +1,12 @@
 """Options that several commands have."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from inpaint_core.files import Hints
 
 
 def _shard(_context: click.Context, _parameter: click.Parameter, text: str) -> tuple[int, int]:
@@ -27,7 +30,35 @@ def spread_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-channels_option = click.option(
-    "--channels", type=click.IntRange(1), default=1, metavar="N",
-    help="Take each N files in a row as the channels of one image, such as CT phases.",
-)  # fmt: skip
+def names(
+    _context: click.Context, _parameter: click.Parameter, text: str | None
+) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(",")) if text else ()
+
+
+def _axis(_context: click.Context, _parameter: click.Parameter, text: str | None) -> Any:
+    return text if text in (None, "none") else click.INT(text)
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """What a file may not say about itself."""
+    for option in (
+        click.option("--columns", callback=names, metavar="NAMES", help="Of a HEALPix file.  [default: I, Q, U]"),
+        click.option("--ordering", type=click.Choice(["ring", "nested"], False), help="Of a HEALPix map without one."),
+        click.option("--pixel-arcmin", type=click.FloatRange(0, min_open=True), help="Makes an image a flat sky patch."),
+        click.option("--channel-axis", callback=_axis, metavar="N|none", help="Of a .npy array."),
+        click.option(
+            "--channels", type=click.IntRange(1), default=1, metavar="N",
+            help="Take each N files in a row as the channels of one image, such as CT phases.",
+        ),
+    ):  # fmt: skip
+        command = option(command)
+    return command
+
+
+def pop_hints(options: dict[str, Any]) -> "Hints":
+    from inpaint_core.files import Hints
+
+    return Hints(
+        *(options.pop(key) for key in ("channel_axis", "ordering", "pixel_arcmin", "columns"))
+    )

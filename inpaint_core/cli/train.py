@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from inpaint_core.errors import InpaintError
+from inpaint_core.cli.shared import pop_hints, reading_options
 from inpaint_core.options import build, options_of
 from inpaint_core.registry import registry
 from inpaint_core.specs import format_spec
@@ -33,16 +33,18 @@ def _command(name: str, cls: type) -> click.Command:
         default=f"{name}.safetensors", show_default=True,
     )  # fmt: skip
     @click.option("--force", is_flag=True, help="Overwrite the output.")
-    def command(files: tuple[Path, ...], out: Path, force: bool, **flags: Any) -> None:
+    @reading_options
+    def command(
+        files: tuple[Path, ...], out: Path, force: bool, channels: int, **flags: Any
+    ) -> None:
+        from inpaint_core.files import grouped_inputs, read_field
+        from inpaint_core.filling.outputs import check_free
+
+        hints = pop_hints(flags)
         given = {key: value for key, value in flags.items() if value is not None}
         trainer = build(cls, name, given)
-        if out.exists() and not force:
-            raise InpaintError(f"{out} exists; add --force to overwrite it")
-        examples = []
-        if files:
-            from inpaint_core.files import read_fields
-
-            examples = list(read_fields(files))
+        check_free(out, force, files)
+        examples = [read_field(*group, hints=hints) for group in grouped_inputs(files, channels)]
         # Folders stay out of the record, which travels with the result.
         words = ["inpaint-bench", "train", name, *(file.name for file in files)]
         for key, value in given.items():

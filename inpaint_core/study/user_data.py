@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from inpaint_core.errors import InpaintError
 from inpaint_core.field import Field
-from inpaint_core.files import grouped_inputs, read_field
+from inpaint_core.files import Hints, grouped_inputs, read_field
 from inpaint_core.interfaces import Dataset
 from inpaint_core.study.definition import Study
 
@@ -18,6 +18,7 @@ class FileDataset(Dataset):
     """Each sample is one file, or several as its channels."""
 
     groups: tuple[tuple[Path, ...], ...]
+    hints: Hints
     label: str
 
     self_contained = True  # the files that options name are hashed
@@ -27,16 +28,16 @@ class FileDataset(Dataset):
         return len(self.groups)
 
     def sample(self, index: int, rng: Generator) -> Field:
-        return read_field(*self.groups[index])
+        return read_field(*self.groups[index], hints=self.hints)
 
 
-def with_user_data(study: Study, paths: Sequence[Path], channels: int) -> Study:
+def with_user_data(study: Study, paths: Sequence[Path], channels: int, hints: Hints) -> Study:
     """Each experiment gets the files that its ``data`` table admits; the others are dropped."""
     groups = grouped_inputs(paths, channels)
     asked = {name for experiment in study.experiments for name in experiment.data}
     traits = [
         {name: getattr(field, name, None) for name in asked}
-        for field in (read_field(*group) for group in groups if asked)
+        for field in (read_field(*group, hints=hints) for group in groups if asked)
     ] or [{}] * len(groups)
     experiments, used = [], set()
     for experiment in study.experiments:
@@ -48,7 +49,7 @@ def with_user_data(study: Study, paths: Sequence[Path], channels: int) -> Study:
         if tested:
             label = tested[0][0].name + (f" and {len(tested) - 1} more" if tested[1:] else "")
             absolute = tuple(tuple(path.absolute() for path in group) for group in fitting)
-            experiments.append(replace(experiment, datasets=[FileDataset(absolute, label)]))
+            experiments.append(replace(experiment, datasets=[FileDataset(absolute, hints, label)]))
         elif experiment.needs:
             experiments.append(replace(experiment, datasets=[]))
     for group in groups:

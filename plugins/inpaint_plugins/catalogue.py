@@ -16,10 +16,13 @@ def inpainters() -> list[Entry]:
         ("tensor", "tensor:TensorInpainter", "Trace-norm tensor completion"),
         ("gcr", "gaussian:GCRInpainter", "Gaussian constrained realization of a sky (a draw)"),
         ("wiener", "gaussian:WienerInpainter", "Conditional mean of a Gaussian sky"),
+        ("nlbayes", "nlbayes:NLBayesInpainter", "Gaussian models of groups of similar patches"),
         ("mean", "baselines:MeanInpainter", "The mean of the known values"),
         ("diffusion", "baselines:DiffusionInpainter", "Each value is its neighbours' mean"),
         ("biharmonic", "baselines:BiharmonicInpainter", "scikit-image's biharmonic fill"),
         ("pyramid", "baselines:PyramidInpainter", "Quick smooth fill; pcnn starts from it"),
+        ("telea", "baselines:TeleaInpainter", "OpenCV's fast-marching fill"),
+        ("fsr", "baselines:FSRInpainter", "OpenCV's frequency-selective reconstruction"),
     )
 
 

@@ -11,7 +11,7 @@ class BiharmonicInpainter(Inpainter):
     """`skimage.restoration.inpaint_biharmonic`: the fill that bends least, channel by channel."""
 
     def halo(self, field: Field) -> int:
-        return 32
+        return 32 if field.is_image else 6
 
     def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
         from skimage.restoration import inpaint_biharmonic

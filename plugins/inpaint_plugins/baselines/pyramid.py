@@ -15,7 +15,7 @@ class PyramidInpainter(Inpainter):
     """
 
     def halo(self, field: Field) -> int:
-        return 64
+        return 64 if field.is_image else 8
 
     def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
         return pyramid_fill(field.data, ~missing)

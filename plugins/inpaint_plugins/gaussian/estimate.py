@@ -5,21 +5,24 @@ clusters of known pixels at every scale, taken as independent. That is the same 
 that kriging then relies on, and a mask cannot bias it.
 """
 
+import math
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg
 
+from inpaint_core import FlatSky
 from inpaint_plugins.gaussian.clusters import Cluster, pick_clusters, sky_covariances
 from inpaint_plugins.gaussian.model import Model
 from inpaint_plugins.native import map_threads
 from inpaint_plugins.sky.correlation import correlation_tables
-from inpaint_plugins.sky.pixels import Pixels
+from inpaint_plugins.sky.pixels import FlatPixels, Pixels
 
 FIRST_CLUSTERS, MOST_CLUSTERS, HOLES_PER_CLUSTER = 24, 1000, 400
 POLARIZED_CLUSTER_PIXELS = 40
+FINEST_CURVED, WIDEST_FLAT = math.radians(1 / 60), 0.5
 OUTLIER_POWER = 2.5
 SMOOTHNESS, LOYALTY = 0.5, 0.005
 LARGEST_CORRELATION = 0.9
@@ -43,6 +46,18 @@ def estimate_model(
     uncorrelated = Model(np.stack([tt, ee, bb, 0 * tt]) @ bands, total_noise, pixels)
     te = fit.correlation(uncorrelated, np.sqrt(tt * ee))
     return Model(np.stack([tt, ee, bb, te]) @ bands, total_noise, pixels)
+
+
+def for_estimation(pixels: Pixels) -> Pixels:
+    """Without a spectrum, a flat map's angular scale means nothing, so take a convenient one.
+
+    Otherwise an image with arcsecond pixels would need a million multipoles.
+    """
+    if pixels.is_flat or (pixels.spacing < FINEST_CURVED and pixels.diameter < WIDEST_FLAT):
+        return FlatPixels(
+            pixels.face_shape, FlatSky(math.degrees(60 / max(*pixels.face_shape, 64)))
+        )
+    return pixels
 
 
 def _bands(pixels: Pixels) -> np.ndarray:
@@ -140,6 +155,8 @@ def _maximise(
     start: np.ndarray, steps: int,
 ) -> np.ndarray:  # fmt: skip
     """The most probable log powers, under a Gaussian ``prior`` (a precision) around ``centre``."""
+
+    from scipy import optimize
 
     @lru_cache(maxsize=2)
     def total(point: bytes) -> list[Any]:

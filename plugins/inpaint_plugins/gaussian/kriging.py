@@ -77,7 +77,8 @@ class Kriging:
         if not self.harmonics:
             return self._unconstrained.fill(np.zeros(self.missing.shape), rng)
         sky = self.harmonics.simulate(rng)
-        sky += np.sqrt(self.model.variance) * rng.standard_normal(sky.shape, np.float32)
+        if self.model.noise.any():
+            sky += np.sqrt(self.model.noise) * rng.standard_normal(sky.shape, np.float32)
         return sky
 
     @cached_property

@@ -9,6 +9,7 @@ from inpaint_core import Field
 from inpaint_core.interfaces import Filler
 from inpaint_core.seeds import digest
 from inpaint_plugins.gaussian.check import ModelCheck
+from inpaint_plugins.gaussian.estimate import estimate_model, for_estimation
 from inpaint_plugins.gaussian.kriging import Kriging
 from inpaint_core.recent import Recent
 from inpaint_plugins.gaussian.model import LARGEST_REMEMBERED_MAP, Model
@@ -42,6 +43,8 @@ class Posterior:
         pixels = pixels_of(field)
         data, missing = (array.reshape(field.channels, -1) for array in (field.data, missing))
         spectra, noise = settings.spectra(field, pixels), settings.noise_variance(field, missing)
+        if spectra is None:
+            pixels = for_estimation(pixels)
         varies = [_varies(row, holes) for row, holes in zip(data, missing, strict=True)]
         polarized = field.channels == 3 and (all(varies) or (spectra is not None and any(varies)))
 
@@ -64,8 +67,6 @@ class Posterior:
             if is_constant or not holes.any():
                 continue
             if spectra is None:
-                from inpaint_plugins.gaussian.estimate import estimate_model
-
                 model = estimate_model(pixels, residual, holes, noise[channels])
                 self.parts.append((channels, Kriging(model, holes, settings.refine)))
             else:

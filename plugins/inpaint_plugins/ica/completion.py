@@ -42,4 +42,6 @@ def complete_image(
             tasks = [chosen[batch][part] for part in chunks(len(chosen[batch]), PATCHES_PER_TASK)]
             average.add(chosen[batch], np.vstack(map_threads(complete, tasks)), weights[batch])
         missing ^= average.write(image, missing)
+        # An overshoot would be extrapolated further in the next round.
+        np.clip(image, 0, PEAK, out=image)
     return low + image[:, :height, :width].astype(float) * (span / PEAK)

@@ -32,7 +32,7 @@ def harmonics_of(spectra: np.ndarray, pixels: Pixels) -> Harmonics | None:
     """None where no transform fits the pixels, or it would cost far more than they are worth."""
     lmax = spectra.shape[1] - 1
     if pixels.is_flat:
-        padding = max(16, math.ceil(PADDING_RADIANS / pixels.spacing))
+        padding = max(16, max(pixels.face_shape) // 4, math.ceil(PADDING_RADIANS / pixels.spacing))
         aliases = (lmax * pixels.spacing / np.pi + 1) ** 2
         is_affordable = aliases * pixels.size < max(LARGEST_ALIASING, 10 * pixels.size)
         fits = is_affordable and padding <= max(400, *pixels.face_shape)
@@ -150,19 +150,24 @@ class TorusHarmonics(Harmonics):
         root = np.einsum("yxik,yxk,yxjk->ijyx", vectors, np.sqrt(np.maximum(values, 0)), vectors)
         return root.max(), (root / root.max()).astype(np.float32)
 
-    def _filtered(self, gain: np.ndarray, images: np.ndarray) -> np.ndarray:
+    def _patch(self, gain: np.ndarray, modes: np.ndarray) -> np.ndarray:
         from scipy import fft
 
-        # Axis by axis, so that the rows of the padding are never transformed.
-        modes = fft.fft(fft.rfft(images, self.shape[1]), self.shape[0], axis=1, overwrite_x=True)
         modes = gain[0] * modes if len(gain) == 1 else np.einsum("ijyx,jyx->iyx", gain, modes)
-        rows = fft.ifft(modes, axis=1, overwrite_x=True)[:, : self.patch[0]]
-        return fft.irfft(rows, self.shape[1])[..., : self.patch[1]].reshape(len(gain), -1)
+        # Axis by axis, so that the rows of the padding are never transformed.
+        rows = fft.ifft(modes, axis=1, norm="ortho", overwrite_x=True)[:, : self.patch[0]]
+        maps = fft.irfft(rows, self.shape[1], norm="ortho")[..., : self.patch[1]]
+        return maps.reshape(len(gain), -1)
 
     def simulate(self, rng: Generator) -> np.ndarray:
-        white = rng.standard_normal((len(self.power), *self.shape), np.float32)
         unit, root = self._root
-        return np.multiply(self._filtered(root, white), unit, dtype=float)
+        white = rng.standard_normal((*root.shape[1:], 2), np.float32).view(np.complex64)[..., 0]
+        # Columns that are their own mirror image lose their imaginary half in the transform.
+        white[..., 1 : (self.shape[1] + 1) // 2] *= np.float32(0.5**0.5)
+        return np.multiply(self._patch(root, white), unit, dtype=float)
 
     def times_covariance(self, maps: np.ndarray) -> np.ndarray:
-        return self._filtered(self.power, maps.reshape(len(maps), *self.patch))
+        from scipy import fft
+
+        rows = fft.rfft(maps.reshape(len(maps), *self.patch), self.shape[1], norm="ortho")
+        return self._patch(self.power, fft.fft(rows, self.shape[0], axis=1, norm="ortho"))

@@ -60,8 +60,9 @@ def _read_columns(path: Path) -> tuple[list[str], int, np.ndarray]:
         if path.name.lower().endswith((".fits", ".fits.gz")):
             from astropy.io import fits
 
-            table = fits.getdata(path, 1)
-            return [], 0, np.array([table[name].ravel() for name in table.names], float)
+            data = fits.getdata(path)
+            rows = [data[name].ravel() for name in data.names] if data.dtype.names else data
+            return [], 0, np.atleast_2d(np.array(rows, float))
         if path.suffix.lower() == ".npy":
             return [], 0, np.atleast_2d(np.load(path)).astype(float)
         header, rows = _parse(path.read_text(encoding="utf-8-sig"))

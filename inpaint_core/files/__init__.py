@@ -1,0 +1,15 @@
+"""Users' files: reading them as fields, and writing them back changed only in the holes."""
+
+from inpaint_core.files.document import Document, Hints
+from inpaint_core.files.formats import grouped_inputs, read_document, read_field
+from inpaint_core.files.masks import read_map_like, read_mask
+
+__all__ = [
+    "Document",
+    "Hints",
+    "grouped_inputs",
+    "read_document",
+    "read_field",
+    "read_map_like",
+    "read_mask",
+]

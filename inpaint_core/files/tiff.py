@@ -1,0 +1,136 @@
+"""TIFF, with stacks and any depth."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+
+from inpaint_core.errors import InpaintError, InpaintNotice
+from inpaint_core.field import Field
+from inpaint_core.files.document import Hints, check_size, integer_range
+from inpaint_core.files.raster import HISTORY_TAG, ORIENTATION_TAG, Raster, as_displayed
+
+LOSSLESS = ("NONE", "LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS", "LZMA", "ZSTD")
+# Tags that tifffile writes from its arguments, or that describe the old encoding.
+REWRITTEN = {270, 282, 283, 296, 305, 347, 529, 530, 531, 532, 34675, *tifffile.TIFF.TAG_FILTERED}
+DIRECTORIES = {34665: "EXIF", 34853: "GPS"}
+
+
+class Tiff(Raster):
+    """Several images of one shape are the slices of a volume."""
+
+    def __init__(self, path: Path, hints: Hints) -> None:
+        super().__init__(path)
+        with tifffile.TiffFile(path) as file:
+            series, first = file.series, file.series[0]
+            page = first.keyframe
+            check_size((len(series), *first.shape))
+            if len({(s.shape, s.dtype) for s in series}) > 1 or first.is_pyramidal:
+                raise InpaintError("its pages differ in size or type; save the one to fill alone")
+            _check_complete(file)
+            self.byteorder, self.is_big = file.byteorder, file.is_bigtiff
+            self.settings = [_settings(s.keyframe) for s in series]
+            self.dropped = [name for code, name in DIRECTORIES.items() if code in page.tags]
+            self.stored = (
+                np.stack([s.asarray() for s in series]) if series[1:] else first.asarray()[None]
+            )
+            self.axes = first.axes
+            self.orientation = int(page.tags.valueof(ORIENTATION_TAG, 1))
+            if page.photometric == PHOTOMETRIC.PALETTE:
+                self.stored, self.axes = _colours(self.stored, page.colormap), self.axes + "S"
+            self.info = {"icc_profile": page.iccprofile} if page.iccprofile else {}
+            if self.orientation != 1:
+                from PIL import Image
+
+                self.info["exif"] = Image.Exif()
+                self.info["exif"][ORIENTATION_TAG] = self.orientation
+        photometric = self.settings[0]["photometric"]
+        self.is_cmyk = photometric == PHOTOMETRIC.SEPARATED
+        self.is_inverted = photometric == PHOTOMETRIC.MINISWHITE
+        planes = self.view(self.stored)
+        if page.extrasamples[-1:] in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
+            planes, self.alpha = planes[:-1], planes[-1]
+        if hints.is_mask and self.is_inverted:
+            planes = ~planes  # what is shown as white marks the hole
+        is_photo = photometric == PHOTOMETRIC.RGB and planes.ndim == 3
+        # Scientific 16-bit data seldom fill their type, so only photos take its range.
+        value_range = integer_range(planes.dtype) if is_photo or planes.itemsize == 1 else None
+        self.field = Field(planes, kind="photo" if is_photo else "other", value_range=value_range)
+
+    def view(self, stored: np.ndarray) -> np.ndarray:
+        axes = self.axes
+        stored, axes = (stored[0], axes) if len(stored) == 1 else (stored, "I" + axes)
+        channel_axis = next((axes.index(name) for name in "SC" if name in axes), None)
+        return as_displayed(Field.grid(stored, channel_axis=channel_axis).data, self.orientation)
+
+    def why_not(self, format: str) -> str | None:
+        if format != "tiff" and self.is_inverted:
+            return f"{format} cannot say that zero is white"
+        return super().why_not(format)
+
+    def save(
+        self, path: Path, format: str, data: np.ndarray, changed: np.ndarray, note: str
+    ) -> None:
+        if format != "tiff":
+            super().save(path, format, data, changed, note)
+            return
+        if self.dropped:
+            message = f"the TIFF's {' and '.join(self.dropped)} directory cannot be written again"
+            warnings.warn(message, InpaintNotice, stacklevel=2)
+        is_big = self.is_big or self.stored.nbytes > 2**32 - 2**25
+        with tifffile.TiffWriter(path, byteorder=self.byteorder, bigtiff=is_big) as file:
+            for image, settings in zip(self.updated(data, changed), self.settings, strict=True):
+                earlier = [
+                    tag[3].rstrip(b"\0") for tag in settings["extratags"] if tag[0] == HISTORY_TAG
+                ]
+                tags = [tag for tag in settings["extratags"] if tag[0] != HISTORY_TAG]
+                tags.append((HISTORY_TAG, "s", 0, b"\n".join([*earlier, note.encode()]), True))
+                file.write(image, metadata=None, **settings | {"extratags": tags})
+
+
+def _check_complete(file: tifffile.TiffFile) -> None:
+    """tifffile only logs a stack that breaks off, and gives the pages before the break."""
+    handle, last = file.filehandle, file.pages[-1]
+    ends = (
+        o + n
+        for page in file.pages
+        for o, n in zip(page.dataoffsets, page.databytecounts, strict=False)
+    )
+    handle.seek(file.pages.next_page_offset or last.offset)
+    if max(ends, default=0) > handle.size or handle.read(file.tiff.offsetsize).strip(b"\0"):
+        raise InpaintError("it is truncated")
+
+
+def _colours(indices: np.ndarray, colormap: np.ndarray) -> np.ndarray:
+    high, low = np.divmod(colormap.T, 256)
+    is_8_bit = ((low == 0) | (low == high)).all()
+    return (high.astype(np.uint8) if is_8_bit else colormap.T)[indices.astype(np.uint16)]
+
+
+def _settings(page: Any) -> dict[str, Any]:
+    """The arguments that make tifffile write a page like this one, but never lossily."""
+    is_palette = page.photometric == PHOTOMETRIC.PALETTE
+    is_decoded = page.photometric == PHOTOMETRIC.YCBCR and page.compression != COMPRESSION.NONE
+    description = page.description
+    if is_palette and (page.is_shaped or page.is_imagej):
+        description = ""  # it states the old shape
+    return {
+        "photometric": PHOTOMETRIC.RGB if is_palette or is_decoded else page.photometric,
+        "planarconfig": page.planarconfig if page.samplesperpixel > 1 else None,
+        "extrasamples": page.extrasamples or None,
+        "compression": page.compression if page.compression.name in LOSSLESS else "zlib",
+        "tile": (page.tilelength, page.tilewidth) if page.is_tiled else None,
+        "resolution": page.resolution,
+        "resolutionunit": page.resolutionunit,
+        "description": description.encode() or None,
+        "software": page.software.encode() or False,
+        "iccprofile": page.iccprofile,
+        "extratags": [
+            tag.astuple()
+            for tag in page.tags
+            if tag.code not in REWRITTEN and tag.code not in DIRECTORIES
+        ],
+    }

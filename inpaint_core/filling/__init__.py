@@ -1,0 +1,1 @@
+"""``inpaint-bench fill``: from input files and hole options to output files."""

@@ -1,0 +1,82 @@
+"""OpenCV's fills, each given the polarity, channel order and scale that it expects."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from inpaint_core import Field, Inpainter, option
+
+
+class _OpenCV(Inpainter):
+    planar = True
+
+    @abstractmethod
+    def call(self, image: np.ndarray, holes: np.ndarray) -> np.ndarray:
+        """Fill a grey or BGR image, which is float32 from 0 to 255."""
+
+    def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
+        known = field.data[~missing]
+        if not np.ptp(known):
+            return np.full(missing.shape, known[0])
+        # 8-bit data reach OpenCV exactly as they would from a program of the user's own.
+        is_8_bit = known.min() >= 0 and 64 <= known.max() <= 255 and not (known % 1).any()
+        low, step = (0, 1) if is_8_bit else (known.min(), np.ptp(known) / 255)
+        scaled = np.where(missing, 0, (field.data - low) / step).astype(np.float32)
+        if field.is_colour and (missing == missing[0]).all():
+            filled = self.call(np.dstack(scaled[::-1]), missing[0])
+            return low + step * np.moveaxis(filled, -1, 0)[::-1].astype(float)
+        planes = zip(scaled, missing, strict=True)
+        return low + step * np.array([self.call(p, m) if m.any() else p for p, m in planes], float)
+
+
+@dataclass(frozen=True)
+class TeleaInpainter(_OpenCV):
+    """`cv2.inpaint` with INPAINT_TELEA: fills inward from the rim, by weighted means."""
+
+    radius: int = option(3, "How far each mean reaches, in pixels", low=1, high=100)
+
+    def why_not(self, field: Field, missing: np.ndarray) -> str | None:
+        return "needs at least 2 rows and 2 columns" if min(field.pixel_shape) < 2 else None
+
+    def halo(self, field: Field) -> int:
+        return 32 + self.radius
+
+    def call(self, image: np.ndarray, holes: np.ndarray) -> np.ndarray:
+        import cv2
+
+        # OpenCV takes colour only in 8 bits, and its constants suit that range in any type.
+        if not (image % 1).any():
+            return cv2.inpaint(
+                image.astype(np.uint8), holes.view(np.uint8), self.radius, cv2.INPAINT_TELEA
+            )
+        if image.ndim == 3:
+            return np.dstack(
+                [self.call(plane.copy(), holes) for plane in np.moveaxis(image, -1, 0)]
+            )
+        return cv2.inpaint(image, holes.view(np.uint8), self.radius, cv2.INPAINT_TELEA)
+
+
+@dataclass(frozen=True)
+class FSRInpainter(_OpenCV):
+    """`cv2.xphoto.inpaint`: models each block by a few Fourier modes. It works in 8 bits."""
+
+    quality: Literal["fast", "best"] = option(
+        "fast", "FSR_FAST, or FSR_BEST at some 20 times the time"
+    )
+
+    def halo(self, field: Field) -> int:
+        return 32
+
+    def call(self, image: np.ndarray, holes: np.ndarray) -> np.ndarray:
+        import cv2
+
+        algorithm = (
+            cv2.xphoto.INPAINT_FSR_FAST if self.quality == "fast" else cv2.xphoto.INPAINT_FSR_BEST
+        )
+        source, known = np.rint(image).astype(np.uint8), np.where(holes, 0, 255).astype(np.uint8)
+        filled = np.zeros_like(source)
+        cv2.xphoto.inpaint(source, known, filled, algorithm)
+        return filled

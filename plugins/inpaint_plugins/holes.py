@@ -1,0 +1,26 @@
+"""What shape the holes have, judged from a sample so that size does not matter."""
+
+import numpy as np
+
+SAMPLES = 1000
+
+
+def solid_share(missing: np.ndarray, radius: int) -> float:
+    """The share of missing entries with nothing known within ``radius`` in their slice."""
+    holes = missing[missing.any(axis=tuple(range(1, missing.ndim))).argmax()]
+    holes = holes.reshape(-1, *(1, *holes.shape)[-2:])
+    index = np.flatnonzero(holes)
+    z, y, x = np.unravel_index(index[:: len(index) // SAMPLES | 1], holes.shape)
+    steps = np.arange(-radius, radius + 1)
+    rows, columns = (
+        np.clip(at[:, None] + steps, 0, n - 1)
+        for at, n in zip((y, x), holes.shape[1:], strict=True)
+    )
+    return float(
+        holes[z[:, None, None], rows[:, :, None], columns[:, None]].all(axis=(1, 2)).mean()
+    )
+
+
+def has_large_holes(missing: np.ndarray) -> bool:
+    """True for blocks and blots; false for scattered pixels, text and most scratches."""
+    return solid_share(missing, 4) > 0.1

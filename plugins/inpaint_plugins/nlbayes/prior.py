@@ -1,0 +1,36 @@
+"""The covariance of a patch about which nothing else is known."""
+
+from itertools import combinations
+
+import numpy as np
+
+ROUGHNESS, NUGGET = 1.3, 0.002
+LARGEST_CORRELATION = 0.99
+
+
+def spatial_prior(sides: tuple[int, ...]) -> np.ndarray:
+    """A powered exponential, scaled so that neighbouring pixels differ by a variance of one."""
+    places = np.indices(sides).reshape(len(sides), -1)
+    distance = np.linalg.norm(places[:, :, None] - places[:, None], axis=0)
+    length = 2.0 * max(sides)
+    covariance = np.exp(-((distance / length) ** ROUGHNESS)) * length**ROUGHNESS / 2
+    return covariance + NUGGET * np.eye(len(covariance))
+
+
+def channel_correlation(image: np.ndarray, missing: np.ndarray) -> np.ndarray:
+    """How the channels' details go together, from differences of known neighbours."""
+    steps, usable = [], []
+    for axis in range(1, image.ndim):
+        values, known = np.moveaxis(image, axis, -1), np.moveaxis(~missing, axis, -1)
+        for gap in (1, 2):
+            steps.append((values[..., gap:] - values[..., :-gap]).reshape(len(image), -1))
+            usable.append((known[..., gap:] & known[..., :-gap]).reshape(len(image), -1))
+    differences, known = np.hstack(steps).astype(float), np.hstack(usable)
+    correlation = np.eye(len(image))
+    for a, b in combinations(range(len(image)), 2):
+        x, y = (differences[c, known[a] & known[b]] for c in (a, b))
+        # Few pairs say little.
+        trust = len(x) / (len(x) + 3) * LARGEST_CORRELATION
+        correlation[a, b] = correlation[b, a] = trust * (x @ y) / (np.sqrt((x @ x) * (y @ y)) or 1)
+    values, vectors = np.linalg.eigh(correlation)
+    return vectors * np.maximum(values, 1 - LARGEST_CORRELATION) @ vectors.T
