@@ -164,6 +164,12 @@ class Metric(Component, ABC):
             spread = values.std(axis=0, ddof=1) if len(values) > 1 else mean * np.nan
         return Summary(mean, spread / np.sqrt(len(values)))
 
+    def badness(self, summary: Summary) -> float:
+        """What rows are sorted by, least first. A curve counts by its worst bin."""
+        value = np.asarray(summary.value, float)
+        worst = {"higher": -value, "zero": np.abs(value)}.get(self.better or "", value).max()
+        return np.inf if np.isnan(worst) else float(worst)
+
     def needs(self) -> Needs:
         return Needs()
 

@@ -135,6 +135,10 @@ def spec_of(component: object) -> str:
             if attribute == cls.__name__ and f"{cls.__module__}.".startswith(f"{module}."):
                 name = entry.name
     options = changed_options(component)
-    return format_spec(
-        name, {k: "array" if getattr(v, "ndim", 0) else v for k, v in options.items()}
-    )
+    return format_spec(name, {k: _shown(v) for k, v in options.items()})
+
+
+def _shown(value: Any) -> Any:
+    if not getattr(value, "ndim", 0):
+        return value
+    return tuple(value.tolist()) if value.shape in ((2,), (3,)) else "array"

@@ -13,6 +13,7 @@ from inpaint_core.files.document import Document, Hints, check_size, restore, un
 from inpaint_core.files.formats import is_dicom, visible_files
 
 SUPPORTED_COLOURS = ("MONOCHROME1", "MONOCHROME2", "RGB", "YBR_FULL")
+EXTREMES = {"SmallestImagePixelValue": np.min, "LargestImagePixelValue": np.max}
 PIXEL_ELEMENTS = {"PixelData": "", "FloatPixelData": "f4", "DoubleFloatPixelData": "f8"}
 
 
@@ -157,9 +158,6 @@ def _mark_derived(dataset: pydicom.Dataset, note: str) -> None:
             element.value = ["DERIVED", *(element.value[1:] if element.VM > 1 else ["SECONDARY"])]
     earlier = dataset.get("DerivationDescription")
     dataset.DerivationDescription = f"{note}; {earlier}"[:1024] if earlier else note[:1024]
-    for keyword, extreme in (
-        ("SmallestImagePixelValue", np.min),
-        ("LargestImagePixelValue", np.max),
-    ):
-        if keyword in dataset:
-            dataset[keyword].value = int(extreme(_values(dataset)))
+    for keyword, extreme in EXTREMES.items():
+        if isinstance(stated := dataset.get(keyword), int):
+            dataset[keyword].value = int(extreme([stated, extreme(_values(dataset))]))

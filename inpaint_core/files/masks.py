@@ -28,9 +28,7 @@ def read_mask(
     if like and like.frame and document.frame not in (None, like.frame):
         raise InpaintError(f"{path} is in {document.frame} coordinates but the map in {like.frame}")
     values = like.arrange(document) if like else document.field.data
-    if document.field.kind == "photo" and not per_channel:
-        values = _one_plane(values, document.alpha, path)
-    elif document.alpha is not None and np.ptp(document.alpha):
+    if (document.field.kind == "photo" and not per_channel) or (document.alpha is not None and np.ptp(document.alpha)):
         values = _one_plane(values, document.alpha, path)
     if format_of(path) in ("png", "jpeg") and threshold is None:
         _check_two_toned(values, path)

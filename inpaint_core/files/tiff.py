@@ -93,14 +93,10 @@ class Tiff(Raster):
 
 def _check_complete(file: tifffile.TiffFile) -> None:
     """tifffile only logs a stack that breaks off, and gives the pages before the break."""
-    handle, last = file.filehandle, file.pages[-1]
-    ends = (
-        o + n
-        for page in file.pages
-        for o, n in zip(page.dataoffsets, page.databytecounts, strict=False)
-    )
-    handle.seek(file.pages.next_page_offset or last.offset)
-    if max(ends, default=0) > handle.size or handle.read(file.tiff.offsetsize).strip(b"\0"):
+    end = max(max(np.add(page.dataoffsets, page.databytecounts), default=0) for page in file.pages)
+    file.filehandle.seek(file.pages.next_page_offset or 0)
+    points_on = file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize)
+    if points_on or end > file.filehandle.size:
         raise InpaintError("it is truncated")
 
 

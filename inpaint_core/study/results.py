@@ -104,7 +104,7 @@ class Results:
         for spec, metric in self.metrics.items():
             fits = metric.better and metric.judges == ("statistics" if draws else "error")
             if fits and rows and all(row.counts.get(spec) == row.n for row in rows):
-                return spec, sorted(rows, key=lambda row: _badness(metric, row.summaries[spec]))
+                return spec, sorted(rows, key=lambda row: metric.badness(row.summaries[spec]))
         return None, rows
 
     def _summarise(self, entry: dict[str, Any]) -> RowResult:
@@ -165,14 +165,6 @@ class Results:
         is_mean = type(metric).summarize is Metric.summarize
         if values and is_mean and not np.ndim(row.summaries[spec].value):
             row.values[spec] = values
-
-
-def _badness(metric: Metric, summary: Summary) -> float:
-    value = np.asarray(summary.value, float)
-    worst = {"higher": -value, "lower": value, "zero": np.abs(value)}[
-        metric.better or "lower"
-    ].max()
-    return math.inf if np.isnan(worst) else float(worst)
 
 
 def paired_difference(row: RowResult, other: RowResult, metric: str) -> tuple[float, float] | None:

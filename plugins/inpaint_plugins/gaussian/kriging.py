@@ -27,7 +27,7 @@ from inpaint_plugins.gaussian.vecchia import Vecchia
 
 TOLERANCE, DELICATE_TOLERANCE = 0.06, 0.025
 """The error of the mean at which to stop, in posterior sigmas."""
-SLOWEST_RATE, MOST_ITERATIONS = 0.9, 80
+SLOWEST_RATE, MOST_ITERATIONS, MOST_SMALL_ITERATIONS = 0.9, 50, 600
 SMALL_MAP = 50_000
 LARGEST_REFINED = 12_000_000
 """Known pixels near holes, times channels squared; the preconditioner takes 250 bytes for each."""
@@ -110,7 +110,9 @@ class Kriging:
         is_delicate = len(data) == 3 and data.size <= SMALL_MAP
         tolerance = (DELICATE_TOLERANCE if is_delicate else TOLERANCE) * self._posterior_sigma
         descent = _Descent(self, data)
-        for iteration in range(MOST_ITERATIONS):
+        for iteration in range(
+            MOST_SMALL_ITERATIONS if data.size <= SMALL_MAP else MOST_ITERATIONS
+        ):
             if descent.energy <= 0:
                 return True
             change = descent.step()

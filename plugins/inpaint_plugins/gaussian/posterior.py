@@ -7,11 +7,11 @@ from numpy.random import Generator
 
 from inpaint_core import Field
 from inpaint_core.interfaces import Filler
+from inpaint_core.recent import Recent
 from inpaint_core.seeds import digest
 from inpaint_plugins.gaussian.check import ModelCheck
 from inpaint_plugins.gaussian.estimate import estimate_model, for_estimation
 from inpaint_plugins.gaussian.kriging import Kriging
-from inpaint_core.recent import Recent
 from inpaint_plugins.gaussian.model import LARGEST_REMEMBERED_MAP, Model
 from inpaint_plugins.gaussian.settings import SkySettings
 from inpaint_plugins.gaussian.trend import fit_trend

@@ -10,7 +10,7 @@ from inpaint_plugins.nlbayes.prior import channel_correlation
 from inpaint_plugins.nlbayes.settings import settings_for
 
 MOST_JOINT_CHANNELS = 4
-USEFUL_CORRELATION = 0.6
+USEFUL_CORRELATION = 0.8
 
 
 @dataclass(frozen=True)

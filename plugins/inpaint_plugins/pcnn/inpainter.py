@@ -36,7 +36,8 @@ class PCNNInpainter(Inpainter):
         from inpaint_plugins.pcnn.model import load_network, pick_device, predict
 
         path = self.weights or SHIPPED / f"{'sky' if field.is_sky else 'images'}.safetensors"
-        network = load_network(path, path.stat().st_mtime_ns, pick_device(self.device))
+        modified = path.stat().st_mtime_ns if path.exists() else 0
+        network = load_network(path, modified, pick_device(self.device))
 
         known = field.data[~missing]
         low, span = known.min(), np.ptp(known) or 1.0

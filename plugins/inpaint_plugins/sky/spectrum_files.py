@@ -85,7 +85,11 @@ def _parse(text: str) -> tuple[list[str], np.ndarray]:
     for number, line in enumerate(text.splitlines(), 1):
         content = line.partition("#")[0] if rows else line
         words = [word for word in re.split(_SEPARATORS, content.replace('"', "")) if word]
-        if re.search(r"\d,\d", content) and re.search(r"\d[;\t ]+-?\d", content) and rows:
+        if (
+            re.search(r"\d,\d", content)
+            and re.search(r"\d[;\t ]+-?\d+,\d", content)
+            and "#" not in content
+        ):
             raise ValueError(f"line {number} has decimal commas; write 1.5, not 1,5")
         try:
             values = [float(word) for word in words]
