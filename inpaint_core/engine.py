@@ -1,6 +1,5 @@
 """The one path that every fill takes, and the guarantees that it gives for all methods."""
 
-import numbers
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -56,7 +55,7 @@ def draws(
 
     The arguments are those of `inpaint`, which returns draw 0.
     """
-    if not isinstance(n, numbers.Integral) or n < 0:
+    if not isinstance(n, int | np.integer) or n < 0:
         raise InpaintError(f"the number of draws must be a whole number from 0, not {n!r}")
     field, holes, pack = unpack(data, missing, channel_axis)
     job = Job(field, holes, as_inpainter(method, options), seed)
@@ -81,9 +80,11 @@ class Job:
     """
 
     def __init__(self, field: Field, missing: np.ndarray, method: Inpainter, seed: int) -> None:
-        if not isinstance(seed, numbers.Integral):
+        if not isinstance(seed, int | np.integer):
             raise InpaintError(f"the seed must be a whole number, not {seed!r}")
-        self.field, self.missing, self.method, self.seed = field, missing, method, int(seed)
+        self.field, self.missing = field, missing
+        self.method: Inpainter = method
+        self.seed = int(seed)
         self._filler: Filler | None = None
         self._visible: Field | None = None
         if not missing.any():

@@ -84,7 +84,8 @@ class Workers:
                 f"no Dask scheduler at {self.scheduler}: {one_line(error)}"
             ) from None
         with client:
-            pending, running = distributed.as_completed(loop=client.loop), {}
+            pending = distributed.as_completed(loop=client.loop)
+            running: dict[Any, Task] = {}
 
             def top_up() -> None:
                 wanted = 2 * max(sum(client.nthreads().values()), 8)

@@ -1,4 +1,4 @@
-"""Plain, slow versions of the algorithms, written apart from the product. Benchmarks use them too."""
+"""Plain, slow versions of the algorithms, independent of the product, for tests and benchmarks."""
 
 import healpy
 import numpy as np

@@ -70,10 +70,11 @@ def test_a_killed_write_leaves_the_old_file(number):
 
 
 def test_a_full_disk_leaves_the_old_file():
-    done = subprocess.run(
-        [sys.executable, "-B", "-m", "inpaint_core", *FILL, "old.npy", "--force"], capture_output=True,
-        text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
-    )  # fmt: skip
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    command = [sys.executable, "-B", "-m", "inpaint_core", *FILL, "old.npy", "--force"]
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
     assert done.returncode == 1 and "cannot write old.npy" in done.stderr
     assert len(done.stderr.splitlines()) == 1
     assert Path("old.npy").read_bytes() == b"old" and len(list(Path().iterdir())) == 2

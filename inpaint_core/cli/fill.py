@@ -1,6 +1,7 @@
 """``fill``."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -84,9 +85,7 @@ def fill(
     if moments and ((draws or 0) < 2 or shard[1] > 1):
         raise click.UsageError("--moments needs --draws 2 or more, all in one shard")
     if not draws and (jobs > 1 or scheduler or shard[1] > 1):
-        raise click.UsageError(
-            "--jobs, --scheduler and --shard spread --draws; one fill uses all cores"
-        )
+        raise click.UsageError("--jobs, --scheduler and --shard go with --draws")
     if preview and preview.suffix.lower() != ".png":
         raise click.UsageError("--preview writes a .png")
     hints = pop_hints(options)
@@ -97,9 +96,9 @@ def fill(
     targets = output_paths(files, Path(output), is_folder)
     if preview and preview.resolve() in {target.resolve() for target in targets.values()}:
         raise click.UsageError("--preview and --output name the same file")
+    inpainter = create("method", method or (DEFAULT_DRAW_METHOD if draws else DEFAULT_METHOD))
     request = Request(
-        create("method", method or (DEFAULT_DRAW_METHOD if draws else DEFAULT_METHOD)), holes, hints,
-        seed, draws, moments, force, Workers(jobs, scheduler, shard),
+        inpainter, holes, hints, seed, draws, moments, force, Workers(jobs, scheduler, shard),
         [*files, *holes.holes, *holes.keep, *filter(None, [holes.sources])],
     )  # fmt: skip
 
@@ -118,6 +117,6 @@ def fill(
             if len(groups) == 1:
                 raise InpaintError(message) from None
             failures += 1
-            tqdm.write(f"error: {message}", click.get_text_stream("stderr"))
+            tqdm.write(f"error: {message}", sys.stderr)
     if failures:
         raise InpaintError(f"{failures} of {len(groups)} inputs failed; the others were written")

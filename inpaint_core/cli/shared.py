@@ -1,12 +1,15 @@
 """Options that several commands have."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
     from inpaint_core.files import Hints
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def _shard(_context: click.Context, _parameter: click.Parameter, text: str) -> tuple[int, int]:
@@ -16,23 +19,7 @@ def _shard(_context: click.Context, _parameter: click.Parameter, text: str) -> t
     return int(index) % int(count), int(count)
 
 
-def spread_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Where the work runs."""
-    for option in (
-        click.option(
-            "--shard", default="0/1", callback=_shard, metavar="i/N",
-            help="Do only share i of N, counted from 0 or from 1, as in a SLURM array.",
-        ),
-        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
-        click.option("--jobs", "-j", type=click.IntRange(1), default=1, help="Worker processes."),
-    ):  # fmt: skip
-        command = option(command)
-    return command
-
-
-def names(
-    _context: click.Context, _parameter: click.Parameter, text: str | None
-) -> tuple[str, ...]:
+def names(_context: click.Context, _parameter: click.Parameter, text: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in text.split(",")) if text else ()
 
 
@@ -40,20 +27,44 @@ def _axis(_context: click.Context, _parameter: click.Parameter, text: str | None
     return text if text in (None, "none") else click.INT(text)
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """What a file may not say about itself."""
-    for option in (
-        click.option("--columns", callback=names, metavar="NAMES", help="Of a HEALPix file.  [default: I, Q, U]"),
-        click.option("--ordering", type=click.Choice(["ring", "nested"], False), help="Of a HEALPix map without one."),
-        click.option("--pixel-arcmin", type=click.FloatRange(0, min_open=True), help="Makes an image a flat sky patch."),
-        click.option("--channel-axis", callback=_axis, metavar="N|none", help="Of a .npy array."),
-        click.option(
-            "--channels", type=click.IntRange(1), default=1, metavar="N",
-            help="Take each N files in a row as the channels of one image, such as CT phases.",
-        ),
-    ):  # fmt: skip
-        command = option(command)
-    return command
+def _together(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
+
+
+spread_options = _together(
+    click.option("--jobs", "-j", type=click.IntRange(1), default=1, help="Worker processes."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
+    click.option(
+        "--shard",
+        default="0/1",
+        callback=_shard,
+        metavar="i/N",
+        help="Do only share i of N, counted from 0 or from 1, as in a SLURM array.",
+    ),
+)
+reading_options = _together(
+    click.option(
+        "--channels",
+        type=click.IntRange(1),
+        default=1,
+        metavar="N",
+        help="Take each N files in a row as the channels of one image, such as CT phases.",
+    ),
+    click.option("--channel-axis", callback=_axis, metavar="N|none", help="Of a .npy array."),
+    click.option(
+        "--pixel-arcmin",
+        type=click.FloatRange(0, min_open=True),
+        help="Makes an image a flat sky patch.",
+    ),
+    click.option(
+        "--ordering",
+        type=click.Choice(["ring", "nested"], False),
+        help="Of a HEALPix map that does not say.",
+    ),
+    click.option(
+        "--columns", callback=names, metavar="NAMES", help="Of a HEALPix file.  [default: I, Q, U]"
+    ),
+)
 
 
 def pop_hints(options: dict[str, Any]) -> "Hints":

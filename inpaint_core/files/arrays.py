@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from inpaint_core.errors import InpaintError
-from inpaint_core.field import Field
+from inpaint_core.field import Field, Kind
 from inpaint_core.files.document import Hints, check_size, integer_range
 from inpaint_core.files.raster import Raster
 
@@ -40,7 +40,7 @@ class Array(Raster):
         if is_suspect and shape[-1] == 12 * nside**2 and nside >= SMALLEST_SUSPECTED_NSIDE:
             raise InpaintError("it looks like a HEALPix map; give --ordering ring or nested")
         # Colours are never negative; Hounsfield units are.
-        kind = "other" if len(planes) == 3 and (planes < 0).any() else None
+        kind: Kind | None = "other" if len(planes) == 3 and (planes < 0).any() else None
         self.field = Field(
             planes, kind=kind, value_range=integer_range(dtype) if dtype.itemsize == 1 else None
         )

@@ -34,7 +34,7 @@ def read_sources(
     pair, own = min(found, key=lambda item: item[1] not in (None, frame or "galactic"))
     if frame is None and own == "icrs":
         raise InpaintError(
-            f"the map does not name its coordinates; if they are those of {path}, call its columns lon, lat"
+            f"the map has no COORDSYS; if {path} is in its frame, call the columns lon, lat"
         )
     if radius_arcmin is None and "radius" not in columns:
         raise InpaintError(f"give --radius in arcminutes, or a radius column in {path}")

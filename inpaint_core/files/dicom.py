@@ -8,7 +8,7 @@ import pydicom
 from pydicom.uid import generate_uid
 
 from inpaint_core.errors import InpaintError
-from inpaint_core.field import Field
+from inpaint_core.field import Field, Kind
 from inpaint_core.files.document import Document, Hints, check_size, restore, unscaled
 from inpaint_core.files.formats import is_dicom, visible_files
 
@@ -43,8 +43,8 @@ class Dicom(Document):
             for number, frame in enumerate(_values(dataset))
         ]
         planes = np.moveaxis(frames[0] if len(frames) == 1 else np.stack(frames), -1, 0)
-        kind = "photo" if first.PhotometricInterpretation == "RGB" else "medical"
-        self.field = Field(planes, kind=kind, unit="HU" if first.get("Modality") == "CT" else None)  # type: ignore[arg-type]
+        kind: Kind = "photo" if first.PhotometricInterpretation == "RGB" else "medical"
+        self.field = Field(planes, kind=kind, unit="HU" if first.get("Modality") == "CT" else None)
 
     def save(
         self, path: Path, format: str, data: np.ndarray, changed: np.ndarray, note: str
@@ -57,7 +57,8 @@ class Dicom(Document):
             dataset = copy.deepcopy(original)
             buffer = bytearray(dataset[_pixel_element(dataset)].value)
             for number, stored in enumerate(_stored(dataset, buffer)):
-                restore(stored, *next(frames), *_rescale(dataset, number), _limits(dataset))
+                real, holes = next(frames)
+                restore(stored, real, holes, *_rescale(dataset, number), _limits(dataset))
             dataset[_pixel_element(dataset)].value = bytes(buffer)
             _mark_derived(dataset, note)
             dataset.save_as(path / name if self.path.is_dir() else path)

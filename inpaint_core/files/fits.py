@@ -95,7 +95,7 @@ class FitsDocument(Document):
             hdu.header.add_history(note)
             if "CHECKSUM" in self.header or "DATASUM" in self.header:
                 hdu.add_checksum()
-            # astropy compresses only by the lower-case suffix, and ignore keeps odd cards as they are.
+            # astropy compresses only by a lower-case suffix; ignore keeps odd cards as they are.
             lower = path.with_name(path.name.lower())
             hdus.writeto(lower, output_verify="ignore")
         lower.replace(path)

@@ -32,7 +32,7 @@ class HealpixTable(FitsDocument):
             raise InpaintError(f"its nside is {nside}; the limit is {LARGEST_NSIDE}")
         if not is_partial and count != 12 * nside**2:
             raise InpaintError(
-                f"it is truncated or damaged: it holds {count} of nside {nside}'s {12 * nside**2} pixels"
+                f"it is truncated: {count} of nside {nside}'s {12 * nside**2} pixels are there"
             )
         ordering = str(header.get("ORDERING") or hints.ordering or "").strip().upper()
         if not ordering.startswith(("RING", "NEST")):

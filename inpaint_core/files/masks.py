@@ -28,7 +28,8 @@ def read_mask(
     if like and like.frame and document.frame not in (None, like.frame):
         raise InpaintError(f"{path} is in {document.frame} coordinates but the map in {like.frame}")
     values = like.arrange(document) if like else document.field.data
-    if (document.field.kind == "photo" and not per_channel) or (document.alpha is not None and np.ptp(document.alpha)):
+    is_on_transparency = document.alpha is not None and np.ptp(document.alpha)
+    if is_on_transparency or (document.field.kind == "photo" and not per_channel):
         values = _one_plane(values, document.alpha, path)
     if format_of(path) in ("png", "jpeg") and threshold is None:
         _check_two_toned(values, path)
@@ -112,7 +113,7 @@ def _check_two_toned(values: np.ndarray, path: Path) -> None:
 
 
 def _regrade(holes: np.ndarray, source: Healpix, target: Healpix, outside: bool) -> np.ndarray:
-    """A pixel is a hole if any part of it is. ``outside`` applies where a partial mask is silent."""
+    """A pixel is a hole if any part of it is. ``outside`` applies off a partial mask."""
     if (source.nside, source.nest) == (
         target.nside,
         target.nest,

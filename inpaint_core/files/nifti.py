@@ -1,7 +1,7 @@
 """NIfTI volumes."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import nibabel
 import numpy as np
@@ -19,7 +19,7 @@ class Nifti(Document):
 
     def __init__(self, path: Path, hints: Hints) -> None:
         super().__init__(path)
-        self.image: Any = nibabel.load(path, mmap=False)
+        self.image = cast(Any, nibabel.load(path, mmap=False))
         check_size(self.image.shape)
         self.stored = self.image.dataobj.get_unscaled()
         self.scaling = float(self.image.dataobj.slope), float(self.image.dataobj.inter)

@@ -109,7 +109,7 @@ class Raster(Document):
         if image.dtype == bool:
             pixels = by_pillow(Image.fromarray(image))
         else:
-            pixels = imagecodecs.png_encode(image, level=FAST_COMPRESSION)
+            pixels = bytes(imagecodecs.png_encode(image, level=FAST_COMPRESSION))
         header, *rest = (chunk for _, chunk in png_chunks(pixels))
         with path.open("wb") as file:
             file.writelines([PNG_SIGNATURE, header, *self.chunks, *metadata, *rest])

@@ -88,7 +88,8 @@ class Tiff(Raster):
                 ]
                 tags = [tag for tag in settings["extratags"] if tag[0] != HISTORY_TAG]
                 tags.append((HISTORY_TAG, "s", 0, b"\n".join([*earlier, note.encode()]), True))
-                file.write(image, metadata=None, **settings | {"extratags": tags})
+                arguments: dict[str, Any] = settings | {"extratags": tags, "metadata": None}
+                file.write(image, **arguments)
 
 
 def _check_complete(file: tifffile.TiffFile) -> None:
@@ -100,7 +101,7 @@ def _check_complete(file: tifffile.TiffFile) -> None:
         raise InpaintError("it is truncated")
 
 
-def _colours(indices: np.ndarray, colormap: np.ndarray) -> np.ndarray:
+def _colours(indices: np.ndarray, colormap: Any) -> np.ndarray:
     high, low = np.divmod(colormap.T, 256)
     is_8_bit = ((low == 0) | (low == high)).all()
     return (high.astype(np.uint8) if is_8_bit else colormap.T)[indices.astype(np.uint16)]

@@ -36,7 +36,7 @@ def spread_draws(job: Job, count: int, workers: Workers) -> Iterator[tuple[int, 
     if workers.jobs == 1 and not workers.scheduler:
         yield from ((number, job.result(number)) for number in numbers)
         return
-    size = max(1, min(8, len(numbers) // 8, VALUES_PER_TASK // (np.count_nonzero(job.missing) + 1)))
+    size = max(1, min(8, len(numbers) // 8, VALUES_PER_TASK // (int(job.missing.sum()) + 1)))
     problem = (job.field, job.missing, job.method, job.seed)
     key = uuid4().hex
     tasks = (_Draws(key, problem, numbers[i : i + size]) for i in range(0, len(numbers), size))

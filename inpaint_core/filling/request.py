@@ -75,7 +75,7 @@ class Request:
                 outputs.save(document, path, values, holes, note)
                 report(f"wrote {path}")
 
-        moments = Moments(np.count_nonzero(missing) if self.moments else 0)
+        moments = Moments(int(missing.sum()) if self.moments else 0)
         for number, filled in spread_draws(job, self.draws or 1, self.workers):
             write(self._label(number), filled, f", draw {number}" if self.draws else "")
             if self.moments:

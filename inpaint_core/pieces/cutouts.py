@@ -85,7 +85,7 @@ def _regions(geometry: Healpix, index: np.ndarray) -> list[np.ndarray]:
 def fill_by_cutouts(
     fill: FillPiece, field: Field, missing: np.ndarray, rng: Generator
 ) -> np.ndarray:
-    """Regions are filled from the rim inward, each seeing those before it, so there are no seams."""
+    """Regions fill from the rim inward, each seeing those before it, which avoids seams."""
     geometry = field.geometry
     assert isinstance(geometry, Healpix)
     pixel = geometry.pixel_radians

@@ -25,7 +25,7 @@ def fill_by_tiles(
     """Each tile sees ``halo`` pixels around its holes, and fades into its neighbours."""
     if missing.size <= LARGEST_TILE:
         return fill(field, missing, rng)
-    shape, anywhere = field.pixel_shape, missing.any(axis=0)
+    shape, anywhere = field.pixel_shape, np.asarray(missing.any(axis=0))
     holes = np.flatnonzero(anywhere)
     total = np.zeros((field.channels, len(holes)))
     weight = np.zeros(len(holes))
@@ -38,7 +38,7 @@ def fill_by_tiles(
         data, lost = field.data[:, *window].astype(float), missing[:, *window].copy()
         if coarse is not None:
             cells = np.ix_(*(np.arange(w.start, w.stop) // _cell(halo) for w in window))
-            pinned = lost & deep[:, *cells]
+            pinned = lost & np.stack([plane[cells] for plane in deep])
             data[pinned] = _enlarge(coarse, window, pinned)
             lost &= ~pinned
         if lost.any():
@@ -110,7 +110,7 @@ def _reduce(ufunc: np.ufunc, array: np.ndarray, step: int, dtype: type) -> np.nd
     """``ufunc`` over cells of ``step`` pixels on a side."""
     for axis in range(1, array.ndim):
         moved = np.moveaxis(array, axis, 0)
-        reduced = moved[::step].astype(dtype)
+        reduced: np.ndarray = moved[::step].astype(dtype)
         for offset in range(1, step):
             part = moved[offset::step]
             ufunc(reduced[: len(part)], part, out=reduced[: len(part)])

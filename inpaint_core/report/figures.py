@@ -112,7 +112,7 @@ def quality_against_time(results: Results) -> Figure | None:
 
 
 def curves(results: Results) -> Figure | None:
-    """Metrics that are curves, such as spectra; beside the truth and with residuals if it has one."""
+    """Metrics that are curves, such as spectra, beside the truth's and with residuals."""
     groups: dict[tuple[str, str], list[RowResult]] = {}
     for row in results.rows:
         for spec in results.metrics:

@@ -24,7 +24,7 @@ def write_summary(results: Results, folder: str | Path) -> list[Path]:
         "summary.csv": text.summary_csv(results),
         "unfinished.csv": text.unfinished_csv(results),
     }
-    wanted = {"gallery": {}, **results.figures}
+    wanted: dict[str, dict[str, Any]] = {"gallery": {}, **results.figures}
     pictures = [folder / f"{name}.png" for name in wanted]
     is_current = all(_holds(folder / name, content) for name, content in contents.items())
     if not (is_current and all(path.exists() for path in pictures)):
@@ -42,7 +42,7 @@ def write_report(results: Results, folder: str | Path) -> Path:
     import jinja2
 
     folder = Path(folder)
-    wanted = results.figures | {
+    wanted: dict[str, dict[str, Any]] = results.figures | {
         e.name: {} for e in registry().entries["figure"] if e.name not in results.figures
     }
     pictures = {}

@@ -62,7 +62,8 @@ def as_latex(results: Results) -> str:
     return "\n".join(
         "\\begin{table}\n\\centering\n"
         f"\\caption{{{escape('; '.join([table.title, *table.notes]))}}}\n"
-        f"\\resizebox{{\\linewidth}}{{!}}{{%\n{_grid(table, 'latex_raw', escape)}}}\n\\end{{table}}\n"
+        f"\\resizebox{{\\linewidth}}{{!}}{{%\n{_grid(table, 'latex_raw', escape)}}}\n"
+        "\\end{table}\n"
         for table in tables(results, paired=True)
     )
 

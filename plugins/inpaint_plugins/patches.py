@@ -13,7 +13,7 @@ class Patches:
     def __init__(self, shape: tuple[int, ...], sides: Sequence[int]) -> None:
         self.shape, self.sides = shape, tuple(sides)
         inside = np.indices((shape[0], *sides)).reshape(len(shape), -1)
-        self.offsets = np.ravel_multi_index(tuple(inside), shape)
+        self.offsets = np.asarray(np.ravel_multi_index(tuple(inside), shape))
 
     def grid(self, stride: int, shift: int = 0) -> np.ndarray:
         """Corners every ``stride`` pixels, and at the edges, so that every pixel is covered."""
@@ -45,7 +45,7 @@ class Average:
         )
 
     def write(self, image: np.ndarray, missing: np.ndarray) -> np.ndarray:
-        """Put the mean into the missing entries that a patch covered, and return which those are."""
+        """Put the mean into the missing entries that a patch covered, and return those."""
         covered = missing & (self.weight > 0)
         np.divide(self.total, self.weight, out=image, where=covered)
         return covered

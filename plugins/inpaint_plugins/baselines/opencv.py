@@ -9,6 +9,8 @@ from numpy.random import Generator
 
 from inpaint_core import Field, Inpainter, option
 
+FSR_BLOCK = 16
+
 
 class _OpenCV(Inpainter):
     planar = True
@@ -26,7 +28,7 @@ class _OpenCV(Inpainter):
         low, step = (0, 1) if is_8_bit else (known.min(), np.ptp(known) / 255)
         scaled = np.where(missing, 0, (field.data - low) / step).astype(np.float32)
         if field.is_colour and (missing == missing[0]).all():
-            filled = self.call(np.dstack(scaled[::-1]), missing[0])
+            filled = self.call(np.dstack(list(scaled[::-1])), missing[0])
             return low + step * np.moveaxis(filled, -1, 0)[::-1].astype(float)
         planes = zip(scaled, missing, strict=True)
         return low + step * np.array([self.call(p, m) if m.any() else p for p, m in planes], float)
@@ -77,6 +79,9 @@ class FSRInpainter(_OpenCV):
             cv2.xphoto.INPAINT_FSR_FAST if self.quality == "fast" else cv2.xphoto.INPAINT_FSR_BEST
         )
         source, known = np.rint(image).astype(np.uint8), np.where(holes, 0, 255).astype(np.uint8)
+        # OpenCV leaves holes black in a thin remainder of its blocks, so make the blocks whole.
+        padding = [(0, max(-n % FSR_BLOCK, 2 * FSR_BLOCK - n)) for n in holes.shape]
+        source = np.pad(source, padding + [(0, 0)] * (source.ndim - 2), "symmetric")
         filled = np.zeros_like(source)
-        cv2.xphoto.inpaint(source, known, filled, algorithm)
-        return filled
+        cv2.xphoto.inpaint(source, np.pad(known, padding, "symmetric"), filled, algorithm)
+        return filled[: len(holes), : holes.shape[1]]

@@ -35,7 +35,7 @@ class ModelCheck:
     def _probes(self, channels: tuple[int, ...], missing: np.ndarray) -> list[_Probe]:
         model, probes = self.model, []
         floor = model.noise_floor[channels[0]]
-        for cluster in pick_clusters(model.pixels, ~missing[list(channels)].any(axis=0), CLUSTERS):
+        for cluster in pick_clusters(model.pixels, missing[list(channels)], CLUSTERS):
             entries = cluster.entries(channels, model.channels)
             matrix = sky_covariances(model.pixels, entries, model.channels, model.table[None])[0]
             variances, vectors = np.linalg.eigh(matrix + np.diag(model.noise_at(entries)))

@@ -12,14 +12,15 @@ class Cluster(NamedTuple):
     """Known pixels of one lattice, within one cell of 8x8 of its steps."""
 
     level: int
-    index: np.ndarray
+    members: np.ndarray
 
     def entries(self, channels: tuple[int, ...], of: int) -> np.ndarray:
-        return (self.index[:, None] * of + channels).ravel()
+        return (self.members[:, None] * of + channels).ravel()
 
 
-def pick_clusters(pixels: Pixels, known: np.ndarray, counts: list[int]) -> list[Cluster]:
-    """Up to ``counts[j]`` clusters on lattice j, spread over the map."""
+def pick_clusters(pixels: Pixels, missing: np.ndarray, counts: list[int]) -> list[Cluster]:
+    """Up to ``counts[j]`` clusters on lattice j, of pixels that no row of ``missing`` lacks."""
+    known = ~missing.any(axis=0)
     clusters = []
     for level, count in enumerate(counts):
         index = np.flatnonzero(known & (pixels.levels >= level))

@@ -92,11 +92,11 @@ class _Fit:
         return self._unit_tables * columns[spectrum][: self._unit_tables.shape[-1]]
 
     def _clusters(self, channels: tuple[int, ...], count: int) -> list[Cluster]:
-        known = ~self.missing[list(channels)].any(axis=0)
+        missing = self.missing[list(channels)]
         counts = [max(count >> level, 6) for level in range(max(1, self.pixels.top_level - 1))]
         largest = None if len(channels) == 1 else POLARIZED_CLUSTER_PIXELS
         return [
-            Cluster(j, index[:largest]) for j, index in pick_clusters(self.pixels, known, counts)
+            Cluster(j, index[:largest]) for j, index in pick_clusters(self.pixels, missing, counts)
         ]
 
     def _at(self, array: np.ndarray, entries: np.ndarray) -> np.ndarray:
@@ -120,11 +120,11 @@ class _Fit:
 
         first = map_threads(evidence, self._clusters(channels, FIRST_CLUSTERS))
         maximise = partial(_maximise, start, prior)
-        x = maximise(lambda power: [_terms(*e, power) for e in first], start, 40)
+        x = maximise(lambda power: [_terms(e, power) for e in first], start, 40)
         if self.count > FIRST_CLUSTERS:
             more = self._clusters(channels, self.count)
             x = maximise(
-                lambda power: map_threads(lambda c: _terms(*evidence(c), power), more), x, 2
+                lambda power: map_threads(lambda c: _terms(evidence(c), power), more), x, 2
             )
         return variance * np.exp(x[:-1]), variance * float(np.exp(x[-1]))
 
@@ -172,8 +172,9 @@ def _maximise(
     ).x  # fmt: skip
 
 
-def _terms(parts: np.ndarray, fixed: np.ndarray, values: np.ndarray, power: np.ndarray) -> Terms:
+def _terms(evidence: tuple[np.ndarray, ...], power: np.ndarray) -> Terms:
     """One cluster's -log likelihood, and its gradient and average information in log power."""
+    parts, fixed, values = evidence
     n = len(values)
     flat = parts.reshape(len(parts), -1)
     matrix = (power[:-1] @ flat).reshape(n, n)

@@ -1,4 +1,4 @@
-"""Compiled loops for kriging. An entry is ``pixel * channels + channel``, channels being T, Q, U."""
+"""Compiled loops for kriging. An entry is ``pixel * channels + channel``, of T, Q, U."""
 
 import numpy as np
 

@@ -97,7 +97,7 @@ class Kriging:
 
     @cached_property
     def _usual_first_rate(self) -> float:
-        """Known from a simulation, it spares the many small maps under one mask a third of the work."""
+        """Known from a simulation, it spares small maps under one mask a third of the work."""
         if self.missing.size > SMALL_MAP:
             return SLOWEST_RATE
         descent = _Descent(self, self.simulate(np.random.default_rng(0)))

@@ -20,7 +20,7 @@ _harmonics: Recent[Harmonics | None] = Recent(4)
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """``spectra``, beam included, are ``(1, lmax + 1)`` for one channel or ``(4, ...)`` for T, Q, U.
+    """``spectra``, beam included, are ``(1, lmax + 1)`` or, for T, Q, U, ``(4, lmax + 1)``.
 
     ``noise`` is the variance of each channel's white noise: ``(channels, 1 or pixels)``.
     """

@@ -166,6 +166,6 @@ class Schedule:
         targets, probes = targets[part], np.flatnonzero(opens_probe[part])
         centres = np.add.reduceat(self.pixels.points(targets // self.channels), probes)
         centres /= np.diff(probes, append=len(targets))[:, None]
-        candidates = np.hstack([finder.nearest(centres, *limits) for finder, *limits in searches])
+        candidates = np.hstack([finder.nearest(centres, n, r) for finder, n, r in searches])
         rows = np.searchsorted(probes, bounds)
         return Blocks(*gather(targets, bounds, candidates, rows, turn, self.channels))

@@ -31,7 +31,7 @@ class Coder:
 
 
 @kernel
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
+def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
     total = np.float32(0)
     for i in range(len(a)):
         total += a[i] * b[i]
@@ -39,7 +39,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 
 @kernel
-def _add_multiple(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+def _add_multiple(target: np.ndarray, factor: np.float32, source: np.ndarray) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]
 

@@ -61,7 +61,7 @@ def users_examples(
 def random_crop(image: np.ndarray, side: int, channels: int, rng: Generator) -> np.ndarray:
     """A turned and mirrored crop with ``channels`` planes, scaled to 0..1."""
     top, left = (rng.integers(n - side + 1) for n in image.shape[1:])
-    crop = np.rot90(image[:, top : top + side, left : left + side], rng.integers(4), (1, 2))
+    crop = np.rot90(image[:, top : top + side, left : left + side], int(rng.integers(4)), (1, 2))
     crop = crop[:, :: rng.choice([1, -1])].astype(float)
     if len(crop) != channels or rng.random() < 0.15:
         crop = crop[[rng.integers(len(crop))] * channels]

@@ -1,4 +1,4 @@
-"""The optimisation itself. Step t depends only on the state and (seed, t), so it resumes exactly."""
+"""The optimisation. Step t depends only on the state, the seed and t, so it resumes exactly."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -56,8 +56,9 @@ class Training:
         rate, frozen = self.recipe.schedule(step)
         self.network.train()
         if frozen and isinstance(self.network, PaperUNet):
-            for stage in self.network.encoder:
-                stage.norm.eval().requires_grad_(False)
+            for layer in self.network.encoder.modules():
+                if isinstance(layer, torch.nn.BatchNorm2d):
+                    layer.eval().requires_grad_(False)
         loss, _ = self._evaluate(examples, stream("batch", self.seed, index=step))
         if not loss.isfinite():
             raise InpaintError(f"training diverged at step {step}; try a lower --rate")

@@ -51,7 +51,7 @@ def complete(
     def objective() -> float:
         return float(shares @ map_threads(lambda mode: trace_norm(x, mode), modes))
 
-    # Thresholds follow the data's scale: from a share of the norm to one of a typical singular value.
+    # Thresholds follow the data's scale: from its norm down to its mean singular value.
     value = objective()
     rank = np.mean([min(x.shape[mode], x.size // x.shape[mode]) for mode in modes])
     tau, last_tau = FIRST_THRESHOLD * float(np.linalg.norm(x)), LAST_THRESHOLD * value / rank

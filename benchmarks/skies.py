@@ -1,0 +1,144 @@
+"""`wiener` and `gcr`: accuracy against dense solves, and cost."""
+
+import math
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import ducc0
+import healpy
+import numpy as np
+
+from benchmarks.measure import (
+    COMMAND,
+    header,
+    in_new_process,
+    peak_megabytes,
+    real_data,
+    rms,
+    row,
+    run_command,
+    timed,
+)
+from inpaint_core import Field, create, draws, inpaint
+from inpaint_core.seeds import stream
+from inpaint_plugins.gaussian import kriging
+from tests import references
+
+
+def _sky(spec: str, index: int = 0) -> Field:
+    return create("dataset", spec).sample(index, stream("benchmark", index=index))
+
+
+def _mask(spec: str, field: Field) -> np.ndarray:
+    return create("mask", spec).generate(field, stream("benchmark"))
+
+
+def _warm(method: str = "gcr") -> None:
+    small = _sky("cmb[size=48]")
+    inpaint(small, _mask("irregular", small), method)
+
+
+def _many_patches(method: str, size: int, count: int) -> float:
+    skies = [_sky(f"cmb[size={size}]", index) for index in range(count)]
+    holes = _mask("irregular", skies[0])
+    _warm(method)
+    return timed(lambda: [inpaint(sky, holes, method) for sky in skies])[1]
+
+
+def patches() -> None:
+    """Seconds for CMB patches under one 10% mask, preparation included."""
+    header("method", "500 of 128x128", "one of 128x128", "one of 405x405")
+    for method in ("biharmonic", "wiener", "gcr"):
+        cases = ((128, 500), (128, 1), (405, 1))
+        row(method, *(in_new_process(_many_patches, method, *case) for case in cases))
+
+
+def _against(name: str, fields: list[Field], holes: np.ndarray, covariance: np.ndarray) -> None:
+    weights, variance = references.condition(covariance, holes.ravel())
+    exact = np.array([weights @ field.data[~holes] for field in fields])
+    truth = np.array([field.data[holes] for field in fields])
+    for path, small in (("default", kriging.SMALL_MAP), ("large maps'", 0)):
+        with mock.patch.object(kriging, "SMALL_MAP", small):
+            means = np.array([inpaint(field, holes, "wiener").data[holes] for field in fields])
+            spread = [
+                (d.data[holes] - means[0]) ** 2 / variance for d in draws(fields[0], holes, 200)
+            ]
+        error = np.std(np.mean(spread, axis=1)) / math.sqrt(len(spread))
+        row(
+            name, f"{holes.mean():.0%}", path, rms((means - exact) / np.sqrt(variance)),
+            rms(means - truth) / rms(exact - truth), f"{np.mean(spread):.3f} ± {error:.3f}",
+        )  # fmt: skip
+
+
+def dense() -> None:
+    """Against a dense solve that takes monopole and dipole as unknown."""
+    header("sky", "missing", "path", "mean's error / sigma", "RMSE / dense", "variance / dense")
+    fields = [_sky("cmb[size=96]", index) for index in range(32)]
+    covariance = references.flat_covariance((96, 96), 6.87, fields[0].sky.cl)
+    for mask in ("irregular[coverage=0.25]", "circle[radius=25]"):
+        _against(f"96x96 patch, {mask}", fields, _mask(mask, fields[0])[None], covariance)
+    for nside, polarized in ((32, False), (16, True)):
+        signal = None
+        for noise in (0.02, 0.002):
+            fields = [
+                _sky(f"sphere[nside={nside},polarized={polarized},noise={noise}]", i)
+                for i in range(4)
+            ]
+            sky = fields[0].sky
+            if signal is None:
+                spectra = (
+                    np.atleast_2d(sky.cl)
+                    * healpy.gauss_beam(np.radians(sky.fwhm_arcmin / 60), 3 * nside - 1) ** 2
+                )
+                spectra[0, :2] = 100 * spectra[0, 2]
+                root = references.sphere_root(nside, spectra)
+                signal = root @ root.T
+            holes = np.broadcast_to(_mask("galactic", fields[0]), fields[0].data.shape)
+            covariance = signal + np.diag(np.repeat(sky.noise_rms**2, 12 * nside**2))
+            _against(
+                f"nside {nside}, {'TQU' if polarized else 'T'}, noise {noise:.1%}",
+                fields,
+                holes,
+                covariance,
+            )
+
+
+def _ensemble(nside: int, polarized: bool, noise: float) -> tuple[float, ...]:
+    field = _sky(f"sphere[nside={nside},polarized={polarized},noise={noise}]")
+    holes = _mask("galactic", field)
+    _warm()
+    lmax = 3 * nside - 1
+    alm = np.ones((1, (lmax + 1) * (lmax + 2) // 2), complex)
+    rings = field.geometry.base().sht_info()
+    synthesis = timed(ducc0.sht.synthesis, alm=alm, lmax=lmax, spin=0, nthreads=0, **rings)[1]
+    del alm
+    ensemble, preparation = timed(draws, field, holes, 2)
+    first, further = (timed(next, ensemble)[1] for _ in range(2))
+    first += preparation
+    return synthesis, first, first / synthesis, further / synthesis, peak_megabytes() / 1e3
+
+
+def sphere(*cases: str) -> None:
+    """The cost of draws with 20% masked, in seconds and in ducc0 syntheses. 1024p is T, Q, U."""
+    header("nside", "noise", "synthesis s", "first draw s", "first draw", "each further", "GB")
+    for case in cases or ("512", "512@0.002", "1024", "1024p", "2048"):
+        name, _, noise = case.partition("@")
+        arguments = int(name.rstrip("p")), name.endswith("p"), float(noise or 0.02)
+        row(name, f"{arguments[2]:.1%}", *in_new_process(_ensemble, *arguments))
+
+
+def wmap() -> None:
+    """Ten draws of the WMAP W band's temperature, by the command with nothing but the mask."""
+    sky = real_data("sky/wmap_band_iqumap_r9_7yr_W_v4_udgraded32.fits")
+    mask = real_data("sky/wmap_temperature_analysis_mask_r9_7yr_v4_udgraded32.fits")
+    if not (sky and mask):
+        return
+    header("columns", "seconds", "MB", "rms in holes / known")
+    holes = healpy.read_map(mask) == 0
+    for columns in ("I_STOKES", "I_STOKES,Q_STOKES,U_STOKES"):
+        with tempfile.TemporaryDirectory() as folder:
+            options = ("--keep", mask, "--draws", 10, "--columns", columns)
+            cost = run_command(*COMMAND, "fill", sky, "-o", Path(folder, "w.fits"), *options)
+            maps = np.array([healpy.read_map(path) for path in Path(folder).iterdir()])
+        row(columns, *cost, float(maps[:, holes].std() / maps[:, ~holes].std()))
