@@ -17,6 +17,7 @@ TOPICS = {
     "patches": skies.patches,
     "dense": skies.dense,
     "sphere": skies.sphere,
+    "bias": skies.bias,
     "wmap": skies.wmap,
     "files": files.large_files,
     "studies": studies.overheads,

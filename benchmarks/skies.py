@@ -20,7 +20,7 @@ from benchmarks.measure import (
     run_command,
     timed,
 )
-from inpaint_core import Field, create, draws, inpaint
+from inpaint_core import Case, Field, create, draws, inpaint
 from inpaint_core.seeds import stream
 from inpaint_plugins.gaussian import kriging
 from tests import references
@@ -126,6 +126,25 @@ def sphere(*cases: str) -> None:
         name, _, noise = case.partition("@")
         arguments = int(name.rstrip("p")), name.endswith("p"), float(noise or 0.02)
         row(name, f"{arguments[2]:.1%}", *in_new_process(_ensemble, *arguments))
+
+
+def bias(*cases: str) -> None:
+    """Spectrum bias of `gcr` in percent, in ten bands to 3 nside, for true skies under one mask."""
+    header("sky", "spectrum", *(f"band {band}" for band in range(1, 11)))
+    for case in cases or ("256x64", "256x64@0.002", "256px64"):
+        name, _, noise = case.partition("@")
+        nside, count = name.split("x")
+        spec = f"sphere[nside={nside.rstrip('p')},polarized={'p' in nside},noise={noise or 0.02}]"
+        names = [f"spectrum-bias[of={pair}]" for pair in ("TT", "EE", "BB", "TE")] + ["leakage"]
+        metrics = [create("metric", name) for name in names[: 5 if "p" in nside else 1]]
+        holes, measurements = _mask("galactic", _sky(spec)), []
+        for index in range(int(count)):
+            truth = _sky(spec, index)
+            sample = Case(truth, holes, inpaint(truth, holes, "gcr").data)
+            measurements.append([metric.measure(sample) for metric in metrics])
+        for metric, measured in zip(metrics, zip(*measurements, strict=True), strict=True):
+            pairs = zip(*metric.summarize(measured)[:2], strict=True)
+            row(case, metric.title(), *(f"{value:.2f} ± {error:.2f}" for value, error in pairs))
 
 
 def wmap() -> None:

@@ -15,6 +15,9 @@ class Recent(Generic[Value]):
 
     def get(self, key: str, compute: Callable[[], Value]) -> Value:
         value = self.values.pop(key, None)
-        self.values[key] = value = compute() if value is None else value
-        self.values = dict(list(self.values.items())[-self.size :])
+        if value is None:
+            while len(self.values) >= self.size:  # first, so that its memory is free again
+                self.values.pop(next(iter(self.values)), None)
+            value = compute()
+        self.values[key] = value
         return value

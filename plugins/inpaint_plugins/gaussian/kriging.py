@@ -20,6 +20,7 @@ from inpaint_plugins.gaussian.model import Model
 from inpaint_plugins.gaussian.schedule import (
     DENSE_ENTRIES,
     FILLING,
+    POLARIZED_FILLING,
     PRECONDITIONING,
     near_holes,
 )
@@ -36,7 +37,8 @@ LARGEST_REFINED = 12_000_000
 class Kriging:
     def __init__(self, model: Model, missing: np.ndarray, refine: bool) -> None:
         self.model, self.missing = model, missing
-        self.local = Vecchia(model, missing, ~missing, FILLING)
+        self.reaches = FILLING if model.channels == 1 else POLARIZED_FILLING
+        self.local = Vecchia(model, missing, ~missing, self.reaches)
         # The local fill of a tiny map is one dense solve, and so already exact.
         self.harmonics = model.harmonics if missing.size > DENSE_ENTRIES else None
         self.preconditioner = None
@@ -84,7 +86,7 @@ class Kriging:
     @cached_property
     def _unconstrained(self) -> Vecchia:
         everything = np.ones_like(self.missing)
-        return Vecchia(self.model, everything, ~everything, FILLING)
+        return Vecchia(self.model, everything, ~everything, self.reaches)
 
     @cached_property
     def _posterior_sigma(self) -> np.ndarray:

@@ -17,7 +17,9 @@ from inpaint_plugins.gaussian.settings import SkySettings
 from inpaint_plugins.gaussian.trend import fit_trend
 from inpaint_plugins.sky.pixels import pixels_of
 
-_recent: Recent[tuple[ModelCheck, Kriging]] = Recent(4)
+LARGEST_SHARED_MAP = 12 * 512**2
+_small: Recent[tuple[ModelCheck, Kriging]] = Recent(4)
+_large: Recent[tuple[ModelCheck, Kriging]] = Recent(1)
 
 
 def _checked(model: Model, data: np.ndarray, missing: np.ndarray, settings: SkySettings) -> Kriging:
@@ -26,13 +28,13 @@ def _checked(model: Model, data: np.ndarray, missing: np.ndarray, settings: SkyS
     def prepare() -> tuple[ModelCheck, Kriging]:
         return ModelCheck(model, missing), Kriging(model, missing.copy(), settings.refine)
 
-    if missing.size > LARGEST_REMEMBERED_MAP:
+    if missing.size > LARGEST_SHARED_MAP:
         check, kriging = prepare()
     else:
         # With the method in the key, none looks fast in a study because another ran before it.
         method = type(settings), settings.refine
         key = digest(method, model.spectra, model.noise, *model.pixels.key, missing)
-        check, kriging = _recent.get(key, prepare)
+        check, kriging = (_small if missing.size <= LARGEST_REMEMBERED_MAP else _large).get(key, prepare)
     check.verify(data)
     return kriging
 

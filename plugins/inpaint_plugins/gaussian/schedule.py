@@ -40,6 +40,12 @@ FILLING = (
     Reach(2, (36, 12, 6), (40, 110), 7),
     Reach(3, (40, 16, 8), (50, 80, 120, 60, 40), 8),
 )
+# With T, Q and U each neighbour costs 27 times as much, and distant ones say less.
+POLARIZED_FILLING = (
+    Reach(2, (28, 10, 4), (70,), 6),
+    Reach(2, (24, 8, 4), (24, 60), 6),
+    Reach(2, (24, 8, 4), (24, 40, 50, 24), 7),
+)
 PRECONDITIONING = (Reach(2, (32, 10, 4), (), 0),)
 
 
