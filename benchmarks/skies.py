@@ -1,7 +1,9 @@
 """`wiener` and `gcr`: accuracy against dense solves, and cost."""
 
 import math
+import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from unittest import mock
 
@@ -161,3 +163,12 @@ def wmap() -> None:
             cost = run_command(*COMMAND, "fill", sky, "-o", Path(folder, "w.fits"), *options)
             maps = np.array([healpy.read_map(path) for path in Path(folder).iterdir()])
         row(columns, *cost, float(maps[:, holes].std() / maps[:, ~holes].std()))
+    if not find_spec("CMBPAInT"):
+        print("skipped the peer: pip install cmbpaint mpich")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        row(
+            "CMB-PAInT, T",
+            *run_command(sys.executable, "-m", "benchmarks.cmbpaint", sky, mask, folder),
+            "",
+        )

@@ -34,7 +34,9 @@ def _checked(model: Model, data: np.ndarray, missing: np.ndarray, settings: SkyS
         # With the method in the key, none looks fast in a study because another ran before it.
         method = type(settings), settings.refine
         key = digest(method, model.spectra, model.noise, *model.pixels.key, missing)
-        check, kriging = (_small if missing.size <= LARGEST_REMEMBERED_MAP else _large).get(key, prepare)
+        check, kriging = (_small if missing.size <= LARGEST_REMEMBERED_MAP else _large).get(
+            key, prepare
+        )
     check.verify(data)
     return kriging
 
