@@ -11,6 +11,21 @@ from inpaint_core.errors import InpaintError
 from inpaint_core.geometry import FlatSky, Geometry, Grid, Healpix
 
 Kind = Literal["photo", "medical", "sky", "other"]
+MICROKELVIN = {"uK": 1.0, "mK": 1e3, "K": 1e6}
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What a field's file said about its layout, so that masks can be lined up with it."""
+
+    format: str = ""
+    frame: str | None = None
+    """Of a sky map: galactic, icrs or ecliptic."""
+    is_iau: bool = False
+    affine: np.ndarray | None = None
+    channel_axis: int | None = None
+    ordering: Literal["ring", "nested"] | None = None
+    """What the user said of HEALPix maps that do not say."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +55,7 @@ class Field:
     value_range: tuple[float, float] | None = None
     sky: SkyModel | None = None
     name: str = ""
+    origin: Origin = Origin()
 
     def __post_init__(self) -> None:
         shape, geometry = self.data.shape, self.geometry

@@ -83,6 +83,10 @@ class Healpix:
         index = self._order[np.minimum(found, self.size - 1)]
         return np.where(self.pixels[index] == numbers, index, -1)
 
+    def counterparts(self, index: np.ndarray, other: "Healpix") -> np.ndarray:
+        """The positions in ``other`` of the pixels that hold the centres of ours at ``index``."""
+        return other.positions(other.base().vec2pix(self.base().pix2vec(self.numbers(index))))
+
     @cached_property
     def _order(self) -> np.ndarray:
         return np.argsort(self.numbers(np.arange(self.size)), kind="stable")

@@ -1,5 +1,6 @@
 """`fill` on PNG, JPEG, TIFF and .npy, and on masks as people save them."""
 
+import io
 import struct
 import zlib
 from pathlib import Path
@@ -325,3 +326,50 @@ def test_real_photos(cli, real_data):
         np.testing.assert_array_equal(
             np.array(Image.open("b.png").convert("RGB"))[~holes], original[~holes]
         )
+
+
+def test_no_thumbnail_shows_what_was_under_the_holes(cli):
+    Image.fromarray(picture()).save(small := io.BytesIO(), "JPEG")
+    thumbnail = small.getvalue()
+    first = struct.pack("<H HHII I", 1, 274, 3, 1, 3, 26)
+    second = struct.pack("<H HHII HHII I", 2, 513, 4, 1, 56, 514, 4, 1, len(thumbnail), 0)
+    exif = b"Exif\0\0II*\0\x08\0\0\0" + first + second + thumbnail
+    for source, target in (("a.jpg", "b.png"), ("a.jpg", "b.jpg"), ("a.png", "c.png")):
+        Image.fromarray(picture()).save(source, exif=exif)
+        cli("fill", source, "-o", target, "--holes", "mask.png", *QUICK).succeeded()
+        assert thumbnail in Path(source).read_bytes() and thumbnail not in Path(target).read_bytes()
+        assert Image.open(target).getexif()[274] == 3
+
+
+def test_all_labels_of_a_segmentation_count():
+    np.save("labels.npy", HOLES * (1 + np.arange(40) % 5))
+    np.testing.assert_array_equal(
+        read_mask(Path("labels.npy"), read_field("in.png"), marks_holes=True)[0], HOLES
+    )
+
+
+def test_a_mask_follows_the_datas_channel_axis(cli, rng):
+    np.save("a.npy", data := smooth((12, 12, 6), low=1, high=2))
+    np.save("m.npy", holes := rng.random(data.shape) < 0.2)
+    cli(
+        "fill", "a.npy", "-o", "b.npy", "--holes", "m.npy", "--channel-axis", -1, *QUICK
+    ).succeeded()
+    np.testing.assert_array_equal(np.load("b.npy") != data, holes)
+
+
+def test_each_tiff_page_keeps_its_own_tags(cli):
+    for page in range(3):
+        tifffile.imwrite(
+            "a.tif", picture(1), append=True, metadata=None, description=f"page {page}"
+        )
+    cli("fill", "a.tif", "-o", "b.tif", "--holes", "mask.png", *QUICK).succeeded()
+    with tifffile.TiffFile("b.tif") as file:
+        assert [page.description for page in file.pages] == ["page 0", "page 1", "page 2"]
+
+
+def test_a_folder_filled_in_place_keeps_its_mask(cli):
+    Image.fromarray(picture(4)).convert("CMYK").save("print.jpg")
+    cli("fill", ".", "-o", ".", "--holes", "mask.png", "--force", *QUICK).succeeded()
+    np.testing.assert_array_equal(Image.open("mask.png"), HOLES)
+    assert_filled(np.array(Image.open("in.png")), picture())
+    assert Image.open("print.tif").mode == "CMYK"

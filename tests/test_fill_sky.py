@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from astropy.io import fits
 from helpers import block, rms, smooth
+from PIL import Image
 from pixell import enmap
 
 from inpaint_core import Field, create
@@ -135,7 +136,7 @@ def test_mask_columns_and_frames(cli, sky):
     [
         "glon,glat\n0,0\n",
         "\ufeffName;RA (deg);Dec (deg)\r\nSgr A;266.405;-28.936\r\n\r\n",
-        "My sources\n# lon lat\n360.0 0.0\n",
+        "# Catalogue de sources, cut at |b| > 20\n# lon lat\n360.0 0.0\n",
     ],
 )
 def test_source_catalogues(cli, text):
@@ -151,7 +152,7 @@ def test_source_catalogues(cli, text):
 def test_sources_on_a_car_map_wrap_around(cli):
     shape, wcs = enmap.fullsky_geometry(res=np.radians(3))
     enmap.write_map("a.fits", before := enmap.ndmap(smooth(shape), wcs))
-    Path("s.csv").write_text("ra,dec,radius\n179,60,500\n")
+    Path("s.csv").write_text("ra,dec,radius_arcsec\n179,60,30000\n")
     cli("fill", "a.fits", "-o", "b.fits", "--sources", "s.csv", "-m", "diffusion").succeeded()
     distance = enmap.distance_from(shape, wcs, np.radians([[60], [179]]), method="simple")
     np.testing.assert_array_equal(
@@ -230,3 +231,33 @@ def test_real_maps(cli, real_data):
         known = ~holes & (before.data > -1e30)
         np.testing.assert_array_equal(read_field(path.name).data[known], before.data[known])
     cli("fill", next(folder.glob("CMB_testmap*")), "-o", "x.fits").failed_with("truncated")
+
+
+def test_a_bare_mask_on_a_nested_map_needs_its_ordering(cli, sky):
+    healpy.write_map("a.fits", healpy.reorder(sky.data[0], r2n=True), nest=True, dtype=float)
+    np.save("m.npy", HOLES)
+    command = ("fill", "a.fits", "-o", "b.fits", "--holes", "m.npy", "-m", "mean")
+    cli(*command).failed_with("--ordering")
+    cli(*command, "--ordering", "ring").succeeded()
+    np.testing.assert_array_equal(healpy.read_map("b.fits") != sky.data[0], HOLES)
+
+
+def test_noise_is_converted_to_the_maps_unit_or_contradicted(cli, sky):
+    header = [("POLCCONV", "IAU")]
+    healpy.write_map("a.fits", 1e-6 * sky.data, column_units="K", dtype=float)
+    noise = sky.sky.noise_rms[:, None] + 0 * sky.data
+    healpy.write_map("n.fits", noise, column_units="uK", extra_header=header, dtype=float)
+    command = ("fill", "a.fits", "--keep", "keep.fits", "-m")
+    cli(*command, "gcr[noise_rms=n.fits]", "-o", "b.fits").succeeded()
+    assert np.abs(healpy.read_map("b.fits")).max() < 3e-4
+    cli(*command, "gcr[noise_rms=2]", "-o", "c.fits").failed_with("check the unit")
+    cli(*command, "gcr[noise_rms=n.fits]", "-o", "n.fits", "--force").failed_with("inputs")
+    cli("fill", "a.fits", "n.fits", "--channels", 2, "-o", "out").failed_with("in K but")
+
+
+def test_a_picture_lies_on_a_fits_image_as_displayed_in_studies_too():
+    fits.writeto("a.fits", smooth((20, 20)))
+    for name in ("m.png", "m.tif"):
+        Image.fromarray(holes := block((20, 20), slice(2, 5))).save(name)
+        generated = create("mask", "file", holes=name).generate(read_field("a.fits"), None)
+        np.testing.assert_array_equal(generated[0], holes[::-1])

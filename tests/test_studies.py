@@ -58,6 +58,17 @@ class Dies(Inpainter):
     def fill(self, field, missing, rng):
         os.kill(os.getpid(), 9)
 """
+SCRIPT = """
+from inpaint_core import Inpainter
+from inpaint_core.study import Experiment, Study, run_study
+
+class Mine(Inpainter):
+    def fill(self, field, missing, rng):
+        import helper
+        return field.data + helper.LEVEL
+
+run_study(Study([Experiment(["cmb[size=8]"], ["random"], [Mine()], ["rmse"], 1)]), "out")
+"""
 STUDY = (
     "run",
     "--datasets",
@@ -353,3 +364,11 @@ def test_shards_of_different_studies_are_not_merged(tmp_path):
         )
     with pytest.raises(InpaintError, match="not shards of one study"):
         Results.open(tmp_path / "0", tmp_path / "1")
+
+
+def test_a_scripts_method_resumes_until_its_helper_changes(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    for level, stored in ((1, 1), (1, 1), (500, 2)):
+        (tmp_path / "helper.py").write_text(f"LEVEL = {level}")
+        subprocess.run([sys.executable, "-B", "script.py"], cwd=tmp_path, check=True)
+        assert len(list(tmp_path.glob("out/store/*"))) == stored

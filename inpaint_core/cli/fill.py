@@ -90,7 +90,7 @@ def fill(
         raise click.UsageError("--preview writes a .png")
     hints = pop_hints(options)
     holes = HoleOptions(**options)
-    groups = grouped_inputs(inputs, channels)
+    groups = grouped_inputs(inputs, channels, besides=holes.files())
     files = [path for group in groups for path in group]
     is_folder = output.endswith(("/", os.sep)) or list(inputs) != files
     targets = output_paths(files, Path(output), is_folder)
@@ -98,9 +98,8 @@ def fill(
         raise click.UsageError("--preview and --output name the same file")
     inpainter = create("method", method or (DEFAULT_DRAW_METHOD if draws else DEFAULT_METHOD))
     request = Request(
-        inpainter, holes, hints, seed, draws, moments, force, Workers(jobs, scheduler, shard),
-        [*files, *holes.holes, *holes.keep, *filter(None, [holes.sources])],
-    )  # fmt: skip
+        inpainter, holes, hints, seed, draws, moments, force, Workers(jobs, scheduler, shard), files
+    )
 
     failures = 0
     for number, group in enumerate(

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from inpaint_core.errors import InpaintError
-from inpaint_core.field import Field, Kind
+from inpaint_core.field import Field, Kind, Origin
 from inpaint_core.files.document import Hints, check_size, integer_range
 from inpaint_core.files.raster import Raster
 
@@ -31,6 +31,7 @@ class Array(Raster):
                 raise InpaintError("it is truncated")
         self.stored = np.load(path, allow_pickle=False)
         self.channel_axis = _channel_axis(shape, hints)
+        self.origin = Origin(channel_axis=self.channel_axis)
         planes = self.view(self.stored)
         if hints.ordering:
             self.field = Field.healpix(planes, nest=hints.ordering == "nested")

@@ -52,6 +52,10 @@ def read_sources(
     return places.cartesian.xyz.value.T, np.radians(np.broadcast_to(radii, len(latitude)) / 60)
 
 
+def _key(name: str) -> str:
+    return re.sub(r"j2000|deg(rees)?|arcmin|arcsec|[\W_]", "", name.lower())
+
+
 def _read_columns(path: Path) -> dict[str, Any]:
     from astropy.table import Table
 
@@ -59,35 +63,34 @@ def _read_columns(path: Path) -> dict[str, Any]:
         if path.name.lower().endswith((".fits", ".fits.gz", ".ecsv")):
             table = Table.read(path)
         else:
-            lines = [
-                line
-                for line in path.read_text(encoding="utf-8-sig").splitlines()
-                if re.search(r"\w", line)
-            ]
-            # The header is the first line that names a latitude, commented or not.
-            start = next(
-                i
-                for i, line in enumerate(lines)
-                if re.search(r"(?i)\b_?(g?lat|b|dec?)(j2000|_?deg)?\b", line)
-            )
-            lines = [lines[start].lstrip("# "), *lines[start + 1 :]]
+            text = path.read_text(encoding="utf-8-sig")
+            lines = [line for line in text.splitlines() if re.search(r"\w", line)]
+            headers = [i for i, line in enumerate(lines[:1000]) if _names_coordinates(line)]
+            if not headers:
+                return {}
+            lines = [lines[headers[-1]].lstrip("# "), *lines[headers[-1] + 1 :]]
             delimiter = next((d for d in ";\t,|" if d in lines[0]), " ")
             table = Table.read(lines, format="ascii.basic", delimiter=delimiter, guess=False)
-    except StopIteration:
-        return {}
     except Exception as error:
         raise InpaintError(f"cannot read {path}: {one_line(error)}") from None
-    return {
-        re.sub(r"j2000|deg|arcmin|[\W_]", "", name.lower()): table[name] for name in table.colnames
-    }
+    return {_key(name): table[name] for name in table.colnames}
+
+
+def _names_coordinates(line: str) -> bool:
+    words = set(map(_key, re.split(r"[\s,;|]+", line)))
+    return any(set(pair) <= words for pair in COORDINATES)
 
 
 def _numbers(column: Any, name: str, path: Path, unit: str) -> np.ndarray:
+    from astropy import units
+
     try:
         values = np.ma.filled(np.ma.asarray(column).astype(float), np.nan)
     except ValueError as error:
         raise InpaintError(f"{path}: {name} must hold plain numbers in {unit}: {error}") from None
     if not np.isfinite(values).all():
         raise InpaintError(f"{path}: {name} is empty in row {np.argmin(np.isfinite(values)) + 1}")
+    in_name = re.search("deg|arcmin|arcsec", column.name.lower())
     is_angle = getattr(column.unit, "physical_type", None) == "angle"
-    return np.asarray(values) * (column.unit.to(unit) if is_angle else 1)
+    stated = column.unit if is_angle else units.Unit(in_name[0] if in_name else unit)
+    return np.asarray(values) * stated.to(unit)

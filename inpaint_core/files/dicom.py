@@ -13,6 +13,8 @@ from inpaint_core.files.document import Document, Hints, check_size, restore, un
 from inpaint_core.files.formats import is_dicom, visible_files
 
 SUPPORTED_COLOURS = ("MONOCHROME1", "MONOCHROME2", "RGB", "YBR_FULL")
+THIS_RUN = generate_uid()
+"""Files of one series that are filled by one command stay in one series."""
 EXTREMES = {"SmallestImagePixelValue": np.min, "LargestImagePixelValue": np.max}
 PIXEL_ELEMENTS = {"PixelData": "", "FloatPixelData": "f4", "DoubleFloatPixelData": "f8"}
 
@@ -145,13 +147,14 @@ def _rescale(dataset: pydicom.Dataset, frame: int) -> tuple[float, float]:
 
 def _mark_derived(dataset: pydicom.Dataset, note: str) -> None:
     """A new instance in a new series, so that no archive takes it for the measured one."""
+    dataset.pop("IconImageSequence", None)  # it would still show what was under the holes
     source = pydicom.Dataset()
     source.ReferencedSOPClassUID = dataset.get("SOPClassUID")
     source.ReferencedSOPInstanceUID = dataset.get("SOPInstanceUID")
     dataset.SourceImageSequence = [*dataset.get("SourceImageSequence", []), source]
     dataset.SOPInstanceUID = dataset.file_meta.MediaStorageSOPInstanceUID = generate_uid()
     dataset.SeriesInstanceUID = generate_uid(
-        entropy_srcs=[str(dataset.get("SeriesInstanceUID")), note]
+        entropy_srcs=[str(dataset.get("SeriesInstanceUID")), note, THIS_RUN]
     )
     dataset.ImageType = dataset.get("ImageType") or ["DERIVED", "SECONDARY"]
     for element in dataset.iterall():

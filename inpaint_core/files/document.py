@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from inpaint_core.errors import InpaintError
-from inpaint_core.field import Field
+from inpaint_core.field import Field, Origin
 
 MOST_VALUES = 3 * 12 * 8192**2
 """T, Q and U at nside 8192, or 800 megapixels in colour."""
@@ -34,8 +34,7 @@ class Document(ABC):
     writes: tuple[str, ...] = ()
     """The formats that it can be saved in, besides npy."""
     alpha: np.ndarray | None = None
-    frame: str | None = None
-    """Of a sky map: galactic, icrs or ecliptic, if the header says."""
+    origin = Origin()
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -53,12 +52,8 @@ class Document(ABC):
         )
 
     def as_amplitudes(self, sigma: np.ndarray) -> np.ndarray:
-        """What to save so that the file holds ``sigma``, which no sign convention applies to."""
+        """Undoes, for ``sigma`` or an rms, the sign convention that reading or saving applies."""
         return sigma
-
-    def arrange(self, mask: "Document") -> np.ndarray:
-        """Another file's values, with their pixels in this one's order."""
-        return mask.field.data
 
     def why_not(self, format: str) -> str | None:
         """Why the values cannot be saved in one of the formats in `writes`."""

@@ -3,6 +3,7 @@
 import math
 import warnings
 from abc import abstractmethod
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from astropy.io import fits
 
 from inpaint_core.errors import InpaintError
-from inpaint_core.field import Field
+from inpaint_core.field import Field, Origin
 from inpaint_core.files.document import Document, Hints, check_size, restore, unscaled
 from inpaint_core.geometry import Car, Grid
 
@@ -66,7 +67,7 @@ class FitsDocument(Document):
         self.number, self.header = number, hdus[number].header
         convention = self.header.get("POLCCONV", hdus[0].header.get("POLCCONV", "COSMO"))
         # Fields are always in the COSMO convention, whose U is the opposite of the IAU's.
-        self.u_sign = -1 if str(convention).strip().upper() == "IAU" else 1
+        self.origin = Origin(is_iau=str(convention).strip().upper() == "IAU")
 
     @abstractmethod
     def replace_values(self, hdus: fits.HDUList, data: np.ndarray, changed: np.ndarray) -> None:
@@ -74,10 +75,10 @@ class FitsDocument(Document):
 
     def in_convention(self, data: np.ndarray) -> np.ndarray:
         """From the file's convention for U to ours, or back."""
-        if len(data) != 3 or self.u_sign == 1:
+        if len(data) != 3 or not self.origin.is_iau:
             return data
         flipped = data.astype(np.result_type(data, np.float32))
-        np.negative(flipped[2], out=flipped[2], where=flipped[2] > -1e30)  # UNSEEN stays
+        np.negative(flipped[2], out=flipped[2], where=abs(flipped[2]) < 1e30)  # UNSEEN stays
         return flipped
 
     def as_amplitudes(self, sigma: np.ndarray) -> np.ndarray:
@@ -113,14 +114,14 @@ class FitsImage(FitsDocument):
             values = np.where(stored == header["BLANK"], np.nan, values)
         unit = unit_of(header.get("BUNIT"))
         if stored.ndim >= 2 and (wcs := _celestial(header)):
-            self.frame = FRAMES.get(wcs.wcs.ctype[0][0])
+            self.origin = replace(self.origin, frame=FRAMES.get(wcs.wcs.ctype[0][0]))
             planes = self.in_convention(values.reshape(-1, *stored.shape[-2:]))
             self.field = Field(planes, Car(wcs), "sky", unit)
         else:
             channels = len(stored) if stored.ndim > 2 and len(stored) <= 4 else 1
             shape = stored.shape[1:] if channels > 1 else stored.shape
             self.field = Field(values.reshape(channels, *shape), Grid(), "other", unit)
-            self.u_sign = 1
+            self.origin = Origin()
 
     def replace_values(self, hdus: fits.HDUList, data: np.ndarray, changed: np.ndarray) -> None:
         hdu = hdus[self.number]

@@ -1,13 +1,12 @@
 """Which library reads which file."""
 
 import pkgutil
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from inpaint_core.errors import InpaintError, one_line
+from inpaint_core.errors import InpaintError, InpaintNotice, one_line
 from inpaint_core.field import Field
 from inpaint_core.files.document import Document, Hints
 
@@ -68,43 +67,26 @@ def read_document(path: Path, hints: Hints = Hints()) -> Document:
     except Exception as error:  # each library has its own ways to say that a file is damaged
         cause = getattr(error, "strerror", None) or one_line(error)
         raise InpaintError(f"cannot read {path}: {cause}") from None
-    document.field = replace(field, name=path.name)
+    origin = replace(document.origin, format=format_of(path), ordering=hints.ordering)
+    document.field = replace(field, name=path.name, origin=origin)
     return document
 
 
-def as_channels(documents: Sequence[Document]) -> Field:
-    """Co-registered files as one field. Three of them are not red, green and blue."""
-    first, *others = (document.field for document in documents)
-    if not others:
-        return first
-    for other in others:
-        is_alike = type(other.geometry) is type(first.geometry) and all(
-            np.array_equal(getattr(other.geometry, k, 0), getattr(first.geometry, k, 0))
-            for k in ("nest", "pixels")
-        )
-        if other.pixel_shape != first.pixel_shape or not is_alike:
-            raise InpaintError(
-                f"{first.name} {first.pixel_shape} and {other.name} {other.pixel_shape} "
-                "do not have the same pixels, so they cannot be channels of one image"
-            )
-    data = np.concatenate([field.data for field in (first, *others)])
-    return replace(
-        first, data=data, kind=first.kind if first.kind in ("sky", "medical") else "other"
-    )
-
-
-def read_field(*paths: Path, hints: Hints = Hints()) -> Field:
-    """One file, or several as the channels of one field."""
-    return as_channels([read_document(Path(path), hints) for path in paths])
-
-
-def grouped_inputs(paths: Sequence[Path], channels: int = 1) -> list[tuple[Path, ...]]:
-    """Each ``channels`` inputs in a row. A folder is one DICOM series, or stands for its files."""
-    inputs = []
+def grouped_inputs(
+    paths: Sequence[Path], channels: int = 1, besides: Sequence[Path] = ()
+) -> list[tuple[Path, ...]]:
+    """Each ``channels`` inputs in a row. A folder is one DICOM series, or stands for its files,
+    ``besides`` those named, such as a mask among them."""
+    inputs, skipped = [], {path.resolve() for path in besides}
     for path in paths:
-        if not path.is_dir() or any(map(is_dicom, visible_files(path))):
+        files = visible_files(path) if path.is_dir() else []
+        inside = [file for file in files if split_name(file)[2] and file.resolve() not in skipped]
+        if not path.is_dir() or any(map(is_dicom, files)):
             inputs.append(path)
-        elif inside := [file for file in visible_files(path) if split_name(file)[2]]:
+            if others := [file.name for file in inside if not is_dicom(file)]:
+                message = f"{path} is read as a DICOM series, without {', '.join(others[:5])}"
+                warnings.warn(message, InpaintNotice, stacklevel=2)
+        elif inside:
             inputs += inside
         else:
             raise InpaintError(f"{path} holds no file of a known format")

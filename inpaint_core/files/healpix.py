@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,8 @@ class HealpixTable(FitsDocument):
         self.names = (_mask_columns if hints.is_mask else _map_columns)(names, hints.columns)
         values = np.stack([hdu.data[name].ravel() for name in self.names])
         system = str(header.get("COORDSYS", "")).strip().upper()
-        self.frame = "icrs" if system.startswith(("EQ", "ICRS")) else FRAMES.get(system[:1])
+        frame = "icrs" if system.startswith(("EQ", "ICRS")) else FRAMES.get(system[:1])
+        self.origin = replace(self.origin, frame=frame)
         units = {unit_of(hdu.columns[name].unit) for name in self.names} - {None}
         if len(units) > 1 and not hints.is_mask:
             raise InpaintError(f"its columns {', '.join(self.names)} have different units")

@@ -7,72 +7,48 @@ import numpy as np
 from inpaint_core.containers import with_blanks
 from inpaint_core.errors import InpaintError
 from inpaint_core.field import Field
-from inpaint_core.files.document import Document, Hints
-from inpaint_core.files.formats import format_of, read_document
-from inpaint_core.geometry import Car, Healpix
+from inpaint_core.files.companions import read_beside
+from inpaint_core.files.document import Hints
+from inpaint_core.geometry import Healpix
 
 CHUNK = 1 << 22
+MOST_LABELS = 128
 LARGEST_DISAGREEMENT, MOST_HALF_TONES = 0.2, 0.3
 
 
 def read_mask(
-    path: Path, field: Field, *, marks_holes: bool, like: Document | None = None,
-    columns: tuple[str, ...] = (), threshold: float | None = None, per_channel: bool = False,
+    path: Path, field: Field, *, marks_holes: bool, columns: tuple[str, ...] = (),
+    threshold: float | None = None, per_channel: bool = False,
 ) -> np.ndarray:  # fmt: skip
     """Booleans that broadcast to ``field.data``, True = missing.
 
     A value from ``threshold`` up, by default from the middle of the mask's range, is marked: as a
-    hole or as kept. ``like`` is the file that the field came from.
+    hole or as kept.
     """
-    document = read_document(path, _hints_for(path, field, columns))
-    if like and like.frame and document.frame not in (None, like.frame):
-        raise InpaintError(f"{path} is in {document.frame} coordinates but the map in {like.frame}")
-    values = like.arrange(document) if like else document.field.data
+    document, values = read_beside(path, field, Hints(columns=columns, is_mask=True))
+    mask = document.field
     is_on_transparency = document.alpha is not None and np.ptp(document.alpha)
-    if is_on_transparency or (document.field.kind == "photo" and not per_channel):
+    if is_on_transparency or (mask.kind == "photo" and not per_channel):
         values = _one_plane(values, document.alpha, path)
-    if format_of(path) in ("png", "jpeg") and threshold is None:
-        _check_two_toned(values, path)
-
     blank = with_blanks(values, np.array(False))
     usable = values[~blank] if blank.any() else values
-    if threshold is None:
+    if threshold is None and mask.origin.format != "jpeg" and _are_labels(usable):
+        threshold = 1
+    elif threshold is None:
+        if mask.origin.format in ("png", "jpeg"):
+            _check_two_toned(values, path)
         threshold = _half_range(usable)
     holes = ((values >= threshold) == marks_holes) | blank
-    source = document.field.geometry
-    if isinstance(source, Healpix) and isinstance(field.geometry, Healpix):
-        holes = np.stack(
-            [_regrade(plane, source, field.geometry, not marks_holes) for plane in holes]
-        )
-    elif isinstance(source, Car) and isinstance(field.geometry, Car):
-        _check_same_place(source, field.geometry, field.pixel_shape, path)
-    elif format_of(path) in ("png", "jpeg") and like and format_of(like.path) == "fits":
-        holes = holes[:, ::-1]  # viewers show a FITS image's first row at the bottom
+    if isinstance(mask.geometry, Healpix) and isinstance(field.geometry, Healpix):
+        grids = mask.geometry, field.geometry
+        holes = np.stack([_regrade(plane, *grids, not marks_holes) for plane in holes])
     return _fitted(holes, field, path)
 
 
-def read_map_like(path: Path, field: Field) -> np.ndarray:
-    """A map of values, such as the noise's, with the same pixels as ``field`` and in its order."""
-    other = read_document(path, _hints_for(path, field, (), is_mask=False)).field
-    source, target = other.geometry, field.geometry
-    if not (isinstance(source, Healpix) and isinstance(target, Healpix)):
-        return other.data
-    index = np.arange(target.size)
-    places = source.positions(source.base().vec2pix(target.base().pix2vec(target.numbers(index))))
-    if source.nside != target.nside or (places < 0).any():
-        raise InpaintError(
-            f"{path} (nside {source.nside}) lacks the map's pixels (nside {target.nside})"
-        )
-    return other.data[:, places]
-
-
-def _hints_for(path: Path, field: Field, columns: tuple[str, ...], is_mask: bool = True) -> Hints:
-    """A bare array is laid out as the data is."""
-    geometry = field.geometry
-    if isinstance(geometry, Healpix) and path.suffix.lower() == ".npy":
-        return Hints(ordering="nested" if geometry.nest else "ring", is_mask=is_mask)
-    is_volume = field.channels == 1 and len(field.pixel_shape) > 2
-    return Hints("none" if is_volume else None, columns=columns, is_mask=is_mask)
+def _are_labels(values: np.ndarray) -> bool:
+    """A segmentation numbers its regions from 1, and all of them are meant."""
+    is_small = values.size and values.min() == 0 and 1 < values.max() < MOST_LABELS
+    return bool(is_small) and not (values % 1).any()
 
 
 def _half_range(values: np.ndarray) -> float:
@@ -120,24 +96,14 @@ def _regrade(holes: np.ndarray, source: Healpix, target: Healpix, outside: bool)
     ) and source.pixels is target.pixels:
         return holes
 
-    def counterparts(index: np.ndarray, start: Healpix, end: Healpix) -> np.ndarray:
-        return end.positions(end.base().vec2pix(start.base().pix2vec(start.numbers(index))))
-
     regraded = np.empty(target.size, bool)
     for first in range(0, target.size, CHUNK):
-        found = counterparts(np.arange(first, min(first + CHUNK, target.size)), target, source)
+        found = target.counterparts(np.arange(first, min(first + CHUNK, target.size)), source)
         regraded[first : first + CHUNK] = np.where(found >= 0, holes[found], outside)
     for first in range(0, source.size if source.nside > target.nside else 0, CHUNK):
-        found = counterparts(first + np.flatnonzero(holes[first : first + CHUNK]), source, target)
+        found = source.counterparts(first + np.flatnonzero(holes[first : first + CHUNK]), target)
         regraded[found[found >= 0]] = True
     return regraded
-
-
-def _check_same_place(mask: Car, data: Car, shape: tuple[int, ...], path: Path) -> None:
-    places = np.array([[0.25, 0.25], [0.75, 0.6]]) * shape[::-1]
-    there = mask.wcs.wcs_world2pix(data.wcs.wcs_pix2world(places, 0), 0)
-    if np.nanmax(np.abs(there - places), initial=0) > 0.25:
-        raise InpaintError(f"{path} has another WCS than the map; reproject it first")
 
 
 def _fitted(holes: np.ndarray, field: Field, path: Path) -> np.ndarray:

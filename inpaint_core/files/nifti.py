@@ -7,8 +7,7 @@ import nibabel
 import numpy as np
 from nibabel import orientations
 
-from inpaint_core.errors import InpaintError
-from inpaint_core.field import Field
+from inpaint_core.field import Field, Origin
 from inpaint_core.files.document import Document, Hints, check_size, restore, unscaled
 
 
@@ -23,33 +22,19 @@ class Nifti(Document):
         check_size(self.image.shape)
         self.stored = self.image.dataobj.get_unscaled()
         self.scaling = float(self.image.dataobj.slope), float(self.image.dataobj.inter)
-        self.field = Field(unscaled(_planes(self.stored), *self.scaling), kind="medical")
+        # Files made from a bare array are given the identity, which places them nowhere.
+        affine = self.image.affine
+        self.origin = Origin(affine=None if np.array_equal(affine, np.eye(4)) else affine)
+        self.field = Field(unscaled(as_planes(self.stored), *self.scaling), kind="medical")
 
     def to_array(self, data: np.ndarray) -> np.ndarray:
         return data.T.reshape(self.stored.shape, order="F")
-
-    def arrange(self, mask: Document) -> np.ndarray:
-        if not isinstance(mask, Nifti):
-            is_array = mask.path.suffix.lower() == ".npy"
-            return _planes(mask.to_array(mask.field.data)) if is_array else mask.field.data
-        turn = orientations.ornt_transform(
-            *(orientations.io_orientation(document.image.affine) for document in (mask, self))
-        )
-        affine = mask.image.affine @ orientations.inv_ornt_aff(turn, mask.image.shape)
-        is_placed = not np.array_equal(mask.image.affine, np.eye(4))
-        if not is_placed or mask.stored.ndim < 3:
-            return mask.field.data
-        if not np.allclose(affine, self.image.affine, atol=0.01):
-            raise InpaintError(
-                f"{mask.path} has another affine than {self.path}; resample it first"
-            )
-        return _planes(orientations.apply_orientation(mask.to_array(mask.field.data), turn))
 
     def save(
         self, path: Path, format: str, data: np.ndarray, changed: np.ndarray, note: str
     ) -> None:
         stored = self.stored.copy(order="F")
-        restore(_planes(stored), data, changed, *self.scaling)
+        restore(as_planes(stored), data, changed, *self.scaling)
         image = type(self.image)(stored, None, self.image.header)
         # With a slope in the header, nibabel writes the values as they are.
         image.header.set_slope_inter(*self.scaling)
@@ -60,6 +45,15 @@ class Nifti(Document):
         image.to_filename(path)
 
 
-def _planes(array: np.ndarray) -> np.ndarray:
+def as_planes(array: np.ndarray) -> np.ndarray:
     """A view, if ``array`` is in the file's Fortran order."""
     return array.T.reshape(-1, *array.shape[:3][::-1])
+
+
+def turned_to(
+    array: np.ndarray, affine: np.ndarray, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """As planes, with its axes flipped and swapped to those of ``wanted``; and its affine then."""
+    turn = orientations.ornt_transform(*map(orientations.io_orientation, (affine, wanted)))
+    turned = orientations.apply_orientation(array, turn)
+    return as_planes(turned), affine @ orientations.inv_ornt_aff(turn, array.shape)

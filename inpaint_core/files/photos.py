@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import ImageFile, JpegImagePlugin, PngImagePlugin
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, PngImagePlugin
 
 from inpaint_core.errors import InpaintError
 from inpaint_core.field import Field
@@ -17,6 +17,8 @@ from inpaint_core.files.raster import (
 )
 
 BIT_DEPTH_BYTE = 24
+EMBEDDED_JPEG, XMP_THUMBNAIL = b"\xff\xd8\xff", b"xmpGImg:image"
+UNMOVABLE_TAGS = (ExifTags.IFD.MakerNote, ExifTags.IFD.Interop)
 
 
 class Photo(Raster):
@@ -39,10 +41,27 @@ class Photo(Raster):
             self.is_cmyk = image.mode == "CMYK"
             kept = ("exif", "icc_profile", "dpi", *([] if is_png else ["xmp", "comment"]))
             self.info = {key: image.info[key] for key in kept if image.info.get(key)}
+            self._drop_thumbnails(image.getexif())
         planes = self.view(self.stored)
         if len(planes) in (2, 4) and not self.is_cmyk:
             planes, self.alpha = planes[:-1], planes[-1]
         self.field = Field(planes, kind="photo", value_range=integer_range(planes.dtype))
+
+    def _drop_thumbnails(self, exif: Image.Exif) -> None:
+        """They would still show what was under the holes."""
+        if exif.get_ifd(ExifTags.IFD.IFD1) or EMBEDDED_JPEG in self.info.get("exif", b""):
+            clean = Image.Exif()
+            clean.update(exif)
+            for directory in {ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo} & exif.keys():
+                tags = exif.get_ifd(directory).items()
+                clean[directory] = {k: v for k, v in tags if k not in UNMOVABLE_TAGS}
+            self.info["exif"] = clean.tobytes()
+            self.chunks = [chunk for chunk in self.chunks if chunk[4:8] != b"eXIf"]
+        if XMP_THUMBNAIL in self.info.get("xmp", b""):
+            del self.info["xmp"]
+        # ImageMagick copies a JPEG's whole EXIF block into a text chunk.
+        copies = (XMP_THUMBNAIL, b"Raw profile type exif", b"Raw profile type APP1")
+        self.chunks = [chunk for chunk in self.chunks if not any(mark in chunk for mark in copies)]
 
     def _png_pixels(self, image: ImageFile.ImageFile) -> np.ndarray:
         content = self.path.read_bytes()

@@ -102,10 +102,9 @@ class Raster(Document):
 
         # Pillow cannot write 16-bit colour, so it only encodes the metadata, around one pixel.
         (text := PngImagePlugin.PngInfo()).add_text("inpaint-bench", note)
-        carrier = by_pillow(
-            Image.new("L", (1, 1)), pnginfo=text, **({} if self.chunks else self.info)
-        )
-        metadata = [chunk for kind, chunk in png_chunks(carrier) if kind not in PIXEL_CHUNKS]
+        carrier = by_pillow(Image.new("L", (1, 1)), pnginfo=text, **self.info)
+        present = {chunk[4:8] for chunk in self.chunks} - {b"tEXt"}
+        metadata = [c for kind, c in png_chunks(carrier) if kind not in PIXEL_CHUNKS | present]
         if image.dtype == bool:
             pixels = by_pillow(Image.fromarray(image))
         else:

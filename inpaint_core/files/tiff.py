@@ -16,6 +16,7 @@ from inpaint_core.files.raster import HISTORY_TAG, ORIENTATION_TAG, Raster, as_d
 LOSSLESS = ("NONE", "LZW", "ADOBE_DEFLATE", "DEFLATE", "PACKBITS", "LZMA", "ZSTD")
 # Tags that tifffile writes from its arguments, or that describe the old encoding.
 REWRITTEN = {270, 282, 283, 296, 305, 347, 529, 530, 531, 532, 34675, *tifffile.TIFF.TAG_FILTERED}
+THUMBNAILS_AND_LAYERS = (34377, 37724)  # Photoshop's; they show what was under the holes
 DIRECTORIES = {34665: "EXIF", 34853: "GPS"}
 
 
@@ -25,13 +26,18 @@ class Tiff(Raster):
     def __init__(self, path: Path, hints: Hints) -> None:
         super().__init__(path)
         with tifffile.TiffFile(path) as file:
-            series, first = file.series, file.series[0]
+            series: list[Any] = file.series
+            first = series[0]
             page = first.keyframe
             check_size((len(series), *first.shape))
             if len({(s.shape, s.dtype) for s in series}) > 1 or first.is_pyramidal:
                 raise InpaintError("its pages differ in size or type; save the one to fill alone")
             _check_complete(file)
             self.byteorder, self.is_big = file.byteorder, file.is_bigtiff
+            if len(series) == 1 and not (page.is_shaped or page.is_imagej or page.is_ome):
+                # No description ties the pages together, and each may have tags of its own.
+                series = [page.aspage() for page in file.pages]
+                first = series[0]
             self.settings = [_settings(s.keyframe) for s in series]
             self.dropped = [name for code, name in DIRECTORIES.items() if code in page.tags]
             self.stored = (
@@ -128,6 +134,6 @@ def _settings(page: Any) -> dict[str, Any]:
         "extratags": [
             tag.astuple()
             for tag in page.tags
-            if tag.code not in REWRITTEN and tag.code not in DIRECTORIES
+            if tag.code not in {*REWRITTEN, *DIRECTORIES, *THUMBNAILS_AND_LAYERS}
         ],
     }

@@ -10,7 +10,7 @@ from inpaint_core.containers import with_blanks
 from inpaint_core.discs import disc_mask
 from inpaint_core.errors import InpaintError
 from inpaint_core.field import Field
-from inpaint_core.files import Document, read_mask
+from inpaint_core.files import read_mask
 from inpaint_core.files.catalogue import read_sources
 from inpaint_core.neighbours import grow
 
@@ -33,15 +33,20 @@ class HoleOptions:
         if self.radius is not None and not self.sources:
             raise InpaintError("--radius goes with --sources")
 
-    def find(self, field: Field, document: Document) -> np.ndarray:
+    def files(self) -> list[Path]:
+        return [*self.holes, *self.keep, *filter(None, [self.sources])]
+
+    def find(self, field: Field) -> np.ndarray:
         """Booleans of ``field.data``'s shape."""
         found = [
-            self._from_files(paths, paths is self.holes, field, document)
+            self._from_files(paths, paths is self.holes, field)
             for paths in (self.holes, self.keep)
             if paths
         ]
         if self.sources:
-            found.append(disc_mask(field, *read_sources(self.sources, document.frame, self.radius)))
+            found.append(
+                disc_mask(field, *read_sources(self.sources, field.origin.frame, self.radius))
+            )
         if self.saturated:
             values = field.data[~with_blanks(field.data, np.array(False))]
             low, high = field.value_range or (values.min(), values.max())
@@ -54,12 +59,10 @@ class HoleOptions:
             )
         return missing
 
-    def _from_files(
-        self, paths: tuple[Path, ...], marks_holes: bool, field: Field, document: Document
-    ) -> np.ndarray:
+    def _from_files(self, paths: tuple[Path, ...], marks_holes: bool, field: Field) -> np.ndarray:
         masks = [
             read_mask(
-                path, field, marks_holes=marks_holes, like=document, columns=self.mask_columns,
+                path, field, marks_holes=marks_holes, columns=self.mask_columns,
                 threshold=self.threshold, per_channel=self.per_channel and len(paths) == 1,
             )
             for path in paths

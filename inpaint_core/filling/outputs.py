@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile
 
 from inpaint_core.atomic import atomic_path
 from inpaint_core.errors import InpaintError
@@ -18,24 +20,22 @@ def output_paths(inputs: Sequence[Path], output: Path, is_folder: bool) -> dict[
         return {inputs[0]: output}
     if output.is_file() or (split_name(output)[2] and not output.is_dir()):
         raise InpaintError(f"{len(inputs)} inputs need a folder as the output, not {output}")
-    paths = []
-    for path in inputs:
-        stem, _, format = split_name(path)
-        paths.append(
-            output
-            / (
-                f"{stem}.png"
-                if format == "jpeg"
-                else path.resolve().name
-                if path.is_dir()
-                else path.name
-            )
-        )
+    paths = [output / _lossless_name(path) for path in inputs]
     # Some file systems ignore case.
     for name, count in Counter(path.name.casefold() for path in paths).items():
         if count > 1:
             raise InpaintError(f"{count} inputs would all be written to {output / name}")
     return dict(zip(inputs, paths, strict=True))
+
+
+def _lossless_name(path: Path) -> str:
+    stem, _, format = split_name(path)
+    if format != "jpeg":
+        return path.resolve().name if path.is_dir() else path.name
+    with suppress(Exception), JpegImageFile(path) as image:  # a bad file is reported in its turn
+        if image.mode == "CMYK":
+            return f"{stem}.tif"
+    return f"{stem}.png"
 
 
 def labelled(path: Path, label: str) -> Path:
@@ -57,7 +57,9 @@ def check_free(path: Path, force: bool, needed: Iterable[Path] = ()) -> None:
 def output_format(document: Document, path: Path) -> str:
     """The format that ``path`` names, if the document can be written in it without loss."""
     own = format_of(document.path)
-    format = split_name(path)[2] or ("dicom" if own == "dicom" else None)
+    # DICOM files and series often have no suffix, or a UID's last number as one.
+    is_bare = own == "dicom" and (document.path.is_dir() or not path.suffix[1:].isalpha())
+    format = split_name(path)[2] or ("dicom" if is_bare else None)
     allowed = (*document.writes, "npy")
     if format is None or format not in allowed:
         raise InpaintError(

@@ -11,12 +11,13 @@ import numpy as np
 from inpaint_core.atomic import atomic_path
 from inpaint_core.engine import Job, to_dtype
 from inpaint_core.errors import InpaintError, InpaintNotice
-from inpaint_core.files import Document, Hints, read_document
-from inpaint_core.files.formats import as_channels
+from inpaint_core.files import Document, Hints, as_channels, read_document
+from inpaint_core.files.formats import split_name
 from inpaint_core.filling import outputs
 from inpaint_core.filling.ensemble import Moments, spread_draws
 from inpaint_core.filling.holes import HoleOptions
 from inpaint_core.interfaces import Inpainter
+from inpaint_core.options import changed_options
 from inpaint_core.pictures import before_and_after
 from inpaint_core.registry import spec_of
 from inpaint_core.version import __version__
@@ -36,32 +37,34 @@ class Request:
     force: bool
     workers: Workers
     inputs: Sequence[Path]
-    """Everything that the command reads, none of which another input's result may replace."""
+    """None of them may be replaced by another's result."""
 
     def fill(
         self, targets: dict[Path, Path], preview: Path | None, report: Callable[[str], None]
     ) -> None:
         """``targets`` maps each of the group's files to its output."""
         for source, target in targets.items():
-            others = [path for path in self.inputs if path != source]
+            others = [path for path in self.inputs if path != source] + self._aids(source)
             for label in self._labels():
                 path = outputs.labelled(target, label) if label else target
                 outputs.check_free(path, self.force, others)
         if preview:
-            outputs.check_free(preview, self.force, self.inputs)
+            outputs.check_free(preview, self.force, [*self.inputs, *self._aids(preview)])
         documents = [read_document(source, self.hints) for source in targets]
         for document, target in zip(documents, targets.values(), strict=True):
             outputs.output_format(document, target)
 
-        field = as_channels(documents)
-        missing = self.holes.find(field, documents[0])
+        field = as_channels([document.field for document in documents])
+        missing = self.holes.find(field)
         job = Job(field, missing, self.method, self.seed)
         picked = spec_of(job.method)
         if self.draws and missing.any() and not job.method.is_draw:
             raise InpaintError(f"{picked} is a best guess, so all its draws would be the same")
         share = np.count_nonzero(missing) / missing.size
         chooser = "" if job.method is self.method else f" (picked by {spec_of(self.method)})"
-        report(f"{', '.join(map(str, targets))}: filling {100 * share:.3g}% with {picked}{chooser}")
+        stokes = " as T, Q, U" if field.is_sky and field.channels == 3 else ""
+        names = ", ".join(map(str, targets))
+        report(f"{names}: filling {100 * share:.3g}%{stokes} with {picked}{chooser}")
         _notice_hidden_fill(documents[0], missing)
 
         def write(label: str, data: np.ndarray, what: str, changed: np.ndarray = missing) -> None:
@@ -95,6 +98,14 @@ class Request:
                 f", sigma of {self.draws} draws",
                 np.ones_like(missing),
             )
+
+    def _aids(self, source: Path) -> list[Path]:
+        """Masks and the like, which no result may replace; a map may hold its own mask, though."""
+        named = [
+            Path(v) for v in changed_options(self.method).values() if isinstance(v, str | Path)
+        ]
+        is_fits = split_name(source)[2] == "fits"
+        return [path for path in self.holes.files() + named if not (is_fits and path == source)]
 
     def _label(self, number: int) -> str:
         return f"{number:04}" if self.draws else ""

@@ -13,6 +13,7 @@ from inpaint_core.registry import registry
 from inpaint_core.report import text
 from inpaint_core.report.tables import tables
 from inpaint_core.study.results import Results
+from inpaint_core.study.store import check_ours
 
 DOTS_PER_INCH = 110
 
@@ -41,7 +42,7 @@ def write_report(results: Results, folder: str | Path) -> Path:
     """One self-contained page; tables as Markdown, LaTeX and CSV; figures as PDF."""
     import jinja2
 
-    folder = Path(folder)
+    check_ours(folder := Path(folder))
     wanted: dict[str, dict[str, Any]] = results.figures | {
         e.name: {} for e in registry().entries["figure"] if e.name not in results.figures
     }

@@ -1,14 +1,16 @@
 """Hashes everything that a component's results depend on, so that stale ones are never shown."""
 
 import hashlib
+import re
 import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import cloudpickle
 
 from inpaint_core.errors import InpaintError
 from inpaint_core.options import options_of
-from inpaint_core.registry import create, registry
+from inpaint_core.registry import GROUP, create, registry
 from inpaint_core.seeds import digest
 from inpaint_core.specs import parse_spec
 
@@ -18,6 +20,7 @@ class Fingerprints:
 
     def __init__(self) -> None:
         self._paths: dict[Path, str] = {}
+        self._packages: dict[str, str] = {}
         self._core = self.of_path(Path(__file__).parents[1])
 
     def of(self, component: object) -> str:
@@ -31,7 +34,7 @@ class Fingerprints:
         is_importable = getattr(sys.modules.get(cls.__module__), cls.__name__, None) is cls
         if vars(component).keys() - options or not is_importable or cls.__module__ == "__main__":
             # State outside options, or a class from a script, whose code the pickle then holds.
-            parts.append(hashlib.sha256(cloudpickle.dumps(component)).hexdigest())
+            parts.append(_of_pickle(component))
         return digest(*parts)
 
     def _of_value(self, value: object) -> str:
@@ -46,18 +49,23 @@ class Fingerprints:
             if Path(value).is_file() or (isinstance(value, Path) and value.is_dir()):
                 return self.of_path(Path(value))
         is_plain = isinstance(value, str | Path | int | float | None) or hasattr(value, "dtype")
-        return digest(value if is_plain else cloudpickle.dumps(value))
+        return digest(value) if is_plain else _of_pickle(value)
 
     def _of_method(self, spec: str) -> str:
         return self.of(create("method", spec))
 
     def _of_package(self, module: str) -> str:
         top = module.partition(".")[0]
-        if top in sys.stdlib_module_names or top == "__main__":
-            return ""
-        package = sys.modules.get(top)
-        locations = getattr(package, "__path__", None) or [getattr(package, "__file__", None)]
-        return digest(*(self.of_path(Path(location)) for location in locations if location))
+        if top not in self._packages:
+            package = None if top in sys.stdlib_module_names else sys.modules.get(top)
+            locations = getattr(package, "__path__", None) or [getattr(package, "__file__", None)]
+            found = set().union(
+                *(_with_helpers(Path(p)) for p in locations if p and Path(p).exists())
+            )
+            # A script's classes are in their pickles, and its other lines do not concern them.
+            own = {Path(p) for p in locations if p} if top == "__main__" else set()
+            self._packages[top] = digest(*(self.of_path(path) for path in sorted(found - own)))
+        return self._packages[top]
 
     def of_path(self, path: Path) -> str:
         if path not in self._paths:
@@ -70,3 +78,34 @@ class Fingerprints:
                 with path.open("rb") as file:
                     self._paths[path] = hashlib.file_digest(file, "sha256").hexdigest()
         return self._paths[path]
+
+
+def _of_pickle(value: object) -> str:
+    # cloudpickle tags each class with a random 32-digit number.
+    return digest(re.sub(rb"\x8c [0-9a-f]{32}\x94N", b"", cloudpickle.dumps(value)))
+
+
+def _with_helpers(source: Path) -> set[Path]:
+    """A module or package, and those beside it that it imports, however late and indirectly.
+
+    Among installed packages, only those of its own distribution count.
+    """
+    folder, allowed = source.parent, None
+    if folder.name in ("site-packages", "dist-packages"):
+        plugins = (point.dist for point in entry_points(group=GROUP) if point.dist)
+        tops = ({file.parts[0] for file in plugin.files or []} for plugin in plugins)
+        allowed = next((names for names in tops if source.name in names), set())
+    found, waiting = {source}, [source]
+    while waiting:
+        path = waiting.pop()
+        text = b"\n".join(
+            file.read_bytes() for file in (path.rglob("*.py") if path.is_dir() else [path])
+        )
+        for names in re.findall(rb"(?m)^\s*(?:from +(\w+)|import +([\w., ]+))", text):
+            for name in re.findall(r"(?<![.\w])\w+", b" ".join(names).decode()):
+                for helper in {folder / name, folder / f"{name}.py"} - found:
+                    is_code = helper.is_file() or (helper / "__init__.py").exists()
+                    if is_code and (allowed is None or helper.name in allowed):
+                        found.add(helper)
+                        waiting.append(helper)
+    return found

@@ -82,6 +82,8 @@ def plan(study: Study) -> list[Row]:
         for row in planner.rows(experiment):
             labels = (row.cell.dataset.label, row.cell.mask.label, row.method.label)
             if earlier := rows.get(labels):
+                if earlier.cell.key != row.cell.key:
+                    raise InpaintError(f"two experiments on {labels[0]} differ in learn or samples")
                 metrics = {m.label: m for m in earlier.metrics + row.metrics}
                 indices = max(earlier.indices, row.indices, key=len)
                 row = Row(row.cell, row.method, tuple(metrics.values()), indices)

@@ -21,6 +21,7 @@ from inpaint_core.pictures import Preview
 from inpaint_core.seeds import digest
 
 FORMAT_VERSION = 1
+OUTPUT_NAMES = "summary.csv unfinished.csv gallery.png report.html tables.md tables.tex figures"
 RECORDED_PACKAGES = (
     "inpaint-bench numpy scipy numba torch scikit-image scikit-learn tensorly camb ducc0 healpy"
 )
@@ -50,10 +51,7 @@ class Store:
         folder = self.folders[0]
         if (folder / "study.json").exists():
             _read(folder / "study.json")
-        elif (folder / "summary.csv").exists():
-            raise InpaintError(
-                f"{folder} holds a summary.csv that is not a study's; choose another"
-            )
+        check_ours(folder, [f"{name}.png" for name in manifest["figures"]])
         _write(folder / "study.json", manifest)
 
     def manifest(self) -> dict[str, Any]:
@@ -113,6 +111,16 @@ class Store:
         return [
             p for folder in self.folders for p in sorted((folder / "store" / key).glob(pattern))
         ]
+
+
+def check_ours(folder: Path, more: Sequence[str] = ()) -> None:
+    """That no file which a study or its report writes is somebody else's."""
+    marker = folder / "report.html"
+    is_report = marker.exists() and b'content="inpaint-bench"' in marker.read_bytes()[:500]
+    if not (is_report or (folder / "study.json").exists()):
+        for name in (*OUTPUT_NAMES.split(), *more):
+            if (folder / name).exists():
+                raise InpaintError(f"{folder} holds a {name} that is not a study's; choose another")
 
 
 def has_failed(measurement: Any) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from inpaint_core.containers import unpack, with_blanks
 from inpaint_core.engine import Job
-from inpaint_core.errors import InpaintError, InpaintNotice, NotApplicable, one_line
+from inpaint_core.errors import InpaintNotice, NotApplicable, one_line
 from inpaint_core.field import Field
 from inpaint_core.geometry import FlatSky, Grid, Healpix
 from inpaint_core.interfaces import Case, Inpainter
@@ -140,7 +140,7 @@ def _remembered(cell: Cell, index: int, method: str, truth: Field, fill: Any) ->
 def _problem(cell: Cell, index: int) -> tuple[Field, np.ndarray]:
     truth = cell.sample(index)
     if with_blanks(truth.data, np.array(False)).any():
-        raise InpaintError(f"{truth.name or 'a sample'} has blank values, so its truth is unknown")
+        raise NotApplicable(f"{truth.name or 'a sample'} has blank values, so its truth is unknown")
     try:
         holes = cell.holes(truth, index)
     except NotApplicable as reason:

@@ -65,7 +65,7 @@ class ModelCheck:
             if wrong:
                 raise InpaintError(
                     f"the data contradict the sky model{name}: {self._cause(ratios, wrong[0])} "
-                    "(without cl, the model is estimated from the map)"
+                    "(given neither cl nor noise_rms, both are estimated from the map)"
                 )
 
     def _cause(self, ratios: dict[str, float], scale: str) -> str:
@@ -75,7 +75,7 @@ class ModelCheck:
         if not 0.01 < amplitude < 100:
             return (
                 f"they are {amplitude:.0e} times as large as it predicts; check the unit "
-                "(K, mK or uK) of the map against the spectrum's"
+                "(K, mK or uK) of the map against those of cl and noise_rms"
             )
         if ratios[scale] > 1:
             advice = "give noise_rms, or check that the beam is not too wide"

@@ -72,6 +72,8 @@ class Posterior:
                 continue
             if spectra is None:
                 model = estimate_model(pixels, residual, holes, noise[channels])
+                if noise[channels].any():
+                    ModelCheck(model, holes).verify(residual)
                 self.parts.append((channels, Kriging(model, holes, settings.refine)))
             else:
                 model = Model(spectra if polarized else spectra[:1], noise[channels], pixels)

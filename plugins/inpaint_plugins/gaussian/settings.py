@@ -1,18 +1,18 @@
 """The options that describe a sky, and how they become a model."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from inpaint_core import Field, Inpainter, InpaintError, option
+from inpaint_core import Field, Inpainter, InpaintError, InpaintNotice, option
+from inpaint_core.field import MICROKELVIN
 from inpaint_core.specs import parse_spec
 from inpaint_plugins.sky.pixels import Pixels
 from inpaint_plugins.sky.spectrum_files import read_beam, read_spectrum
 from inpaint_plugins.sky.theory import DEFAULT_LMAX, camb_spectrum, gaussian_beam
-
-MICROKELVIN_IN = {"uK": 1.0, "mK": 1e-3, "K": 1e-6}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,9 @@ class SkySettings(Inpainter):
         own = field.sky if self.cl is None else None
         cl = own.cl if own else self.cl
         if cl is None:
+            if self.fwhm_arcmin or self.beam is not None or self.pixel_window:
+                message = "without cl the beam is not needed: the estimated spectrum includes it"
+                warnings.warn(message, InpaintNotice, stacklevel=2)
             return None
         polarized = field.channels == 3
         spectra = np.atleast_2d(cl) if isinstance(cl, np.ndarray) else self._named(cl, field)
@@ -73,7 +76,7 @@ class SkySettings(Inpainter):
             spectra = camb_spectrum(int(parameters.pop("lmax", DEFAULT_LMAX)), **parameters)
         else:
             spectra = read_spectrum(Path(cl), polarized=field.channels == 3)
-        return spectra * MICROKELVIN_IN.get(self.unit or field.unit or "uK", 1.0) ** 2
+        return spectra / MICROKELVIN.get(self.unit or field.unit or "uK", 1.0) ** 2
 
     def _transfer(self, fwhm_arcmin: float, pixels: Pixels, lmax: int) -> np.ndarray:
         """What multiplies the a_lm of T (row 0) and of E and B (row 1)."""
@@ -96,9 +99,9 @@ class SkySettings(Inpainter):
         if rms is None:
             rms = field.sky.noise_rms if field.sky and self.cl is None else 0.0
         if isinstance(rms, Path):
-            from inpaint_core.files import read_map_like
+            from inpaint_core.files import read_amplitudes
 
-            rms = read_map_like(rms, field)
+            rms = read_amplitudes(rms, replace(field, unit=self.unit or field.unit))
         rms = np.asarray(rms, float)
         if rms.shape in ((), (1,), (field.channels,)):
             rms = rms.reshape(-1, 1)
