@@ -137,6 +137,10 @@ def cases() -> None:
         for share in (0.8, 0.5) if (path := real_data(name)) else ():
             field = read_field(path)
             compare(f"{path.stem}, {share:.0%} of entries", field, entries(field, share), *methods)
+    for share in (0.8, 0.5):
+        field = photo("chelsea")
+        holes = _mask(f"random[coverage={share}]", field)
+        compare(f"chelsea, {share:.0%} of pixels", field, holes, *OURS[:2], "fsr")
     for name in ("butterfly", "new_orleans"):
         if path := real_data(f"photos/{name}.png"):
             holes = np.array(Image.open(path.with_stem(f"{name}_holes")).convert("L")) > 127

@@ -268,6 +268,7 @@ def test_spectrum_files_as_they_are_saved(
         ("2 1000 1\n30 900 1\n", "steps of 1"),
         ("2 1000 1\n3 900\n", "line 2 has 2 columns"),
         ("L;TT\n2;1000,5\n3;900,1\n", "decimal commas"),
+        ("L,TT\n2,n/a\n3,900\n4,800\n", "line 2 is not a row"),
         ("", "no table"),
     ],
 )

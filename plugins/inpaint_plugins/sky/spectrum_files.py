@@ -94,13 +94,15 @@ def _parse(text: str) -> tuple[list[str], np.ndarray]:
         try:
             values = [float(word) for word in words]
         except ValueError:
-            if rows:
+            if rows or re.match(r"\s*\d{1,2}(\.0*)?[\s,;]", line):  # a first row starts with l
                 raise ValueError(f"line {number} is not a row of numbers") from None
             header = [w for w in words if w != "#"] if "TT" in line.upper() else header
             continue
         if values and rows and len(values) != len(rows[0]):
             raise ValueError(f"line {number} has {len(values)} columns, not {len(rows[0])}")
+        if not np.isfinite(values).all():
+            raise ValueError(f"line {number} has a value that is not finite")
         rows += [values] if values else []
-    if len(rows) < 2 or not np.isfinite(rows).all():
-        raise ValueError("it holds no table of finite numbers")
+    if len(rows) < 2:
+        raise ValueError("it holds no table of numbers")
     return header, np.array(rows)
