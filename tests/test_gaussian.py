@@ -79,9 +79,9 @@ def test_sphere_matches_a_dense_solve(monkeypatch, nside, polarized, noise, is_s
         monkeypatch.setattr(kriging, "SMALL_MAP", 0)
     field, holes, expected, variance = dense_sphere(nside, polarized, noise)
     mean = inpaint(field, holes, "wiener").data[holes]
-    assert rms((mean - expected) / np.sqrt(variance)) < (0.1 if is_small or not polarized else 0.2)
+    assert rms((mean - expected) / np.sqrt(variance)) < 0.1
     spread = np.mean([(d.data[holes] - mean) ** 2 / variance for d in draws(field, holes, 60)])
-    assert spread == pytest.approx(1, abs=0.08 if is_small else 0.2)
+    assert spread == pytest.approx(1, abs=0.08)
 
 
 def test_ordering_and_a_partial_sky_change_nothing():

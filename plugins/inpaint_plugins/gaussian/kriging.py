@@ -5,7 +5,7 @@ exact covariance C = S + N, a few conjugate-gradient steps on C a = d over the k
 small residual r, and the mean is S a + F(r): F errs only on r.
 
 A draw is s + mean(d - s) for a fresh sky s. On large maps it is mean(d) + s - F(s), which needs no
-iteration, and whose spectrum is wrong only to second order in F's error.
+iteration, provided that F's squared error, which this adds to the variance, is small.
 """
 
 import warnings
@@ -28,7 +28,9 @@ from inpaint_plugins.gaussian.vecchia import Vecchia
 
 TOLERANCE, DELICATE_TOLERANCE = 0.06, 0.025
 """The error of the mean at which to stop, in posterior sigmas."""
-SLOWEST_RATE, MOST_ITERATIONS, MOST_SMALL_ITERATIONS = 0.9, 50, 600
+FAST_RATE, SLOWEST_RATE, DELICATE_RATE, LARGEST_RESIDUAL = 0.2, 0.8, 0.9, 0.05
+MOST_ITERATIONS, MOST_SMALL_ITERATIONS = 60, 600
+LARGEST_EXCESS_VARIANCE = 0.03
 SMALL_MAP = 50_000
 LARGEST_REFINED = 12_000_000
 """Known pixels near holes, times channels squared; the preconditioner takes 250 bytes for each."""
@@ -61,8 +63,10 @@ class Kriging:
     def sampler(self, data: np.ndarray) -> Callable[[Generator], np.ndarray]:
         if not self.harmonics:
             return lambda rng: self.local.fill(data, rng)
-        is_small = data.size <= SMALL_MAP
-        mean = None if is_small else self.mean(data)
+        mean = None if data.size <= SMALL_MAP else self.mean(data)
+        if mean is not None and self.preconditioner:
+            excess = (self._rms(mean - self.local.fill(data)) / self._posterior_sigma) ** 2
+            mean = mean if excess.max() <= LARGEST_EXCESS_VARIANCE else None
 
         def draw(rng: Generator) -> np.ndarray:
             sky = self.simulate(rng)
@@ -121,9 +125,12 @@ class Kriging:
             change -= self.local.fill(change)
             mean += change
             # If the steps go on shrinking at some rate, rate / (1 - rate) of this one is to come.
-            size = self._rms(change)
-            enough = (tolerance / (tolerance + size)).min()
-            if (iteration == 0 and self._usual_first_rate <= enough) or descent.turn() <= enough:
+            enough = (tolerance / (tolerance + self._rms(change))).min()
+            if iteration == 0 and self._usual_first_rate <= min(enough, FAST_RATE):
+                return True
+            # A slow descent slows down further, so its rate counts only once it has come far.
+            rate = min(descent.turn(), DELICATE_RATE if is_delicate else SLOWEST_RATE)
+            if rate <= enough and (rate <= FAST_RATE or descent.left <= LARGEST_RESIDUAL):
                 return True
         return False
 
@@ -137,7 +144,12 @@ class _Descent:
         self.precondition, self.solved = kriging.preconditioner.times_precision, kriging.solved
         self.residual = data * self.solved
         self.direction = self.precondition(self.residual)
-        self.energy = np.vdot(self.residual, self.direction)
+        self.energy = self.first_energy = np.vdot(self.residual, self.direction)
+
+    @property
+    def left(self) -> float:
+        """The whitened residual, as a share of the whitened data."""
+        return float(np.sqrt(abs(self.energy / self.first_energy)))
 
     def step(self) -> np.ndarray:
         """What this step adds to C a, at all pixels."""
@@ -151,4 +163,4 @@ class _Descent:
         whitened = self.precondition(self.residual)
         previous, self.energy = self.energy, np.vdot(self.residual, whitened)
         self.direction = whitened + self.energy / previous * self.direction
-        return min(float(np.sqrt(abs(self.energy / previous))), SLOWEST_RATE)
+        return float(np.sqrt(abs(self.energy / previous)))

@@ -9,13 +9,12 @@ from scipy import ndimage
 from inpaint_plugins.native import chunks, map_threads
 from inpaint_plugins.nlbayes import kernels
 from inpaint_plugins.nlbayes.prior import spatial_prior
-from inpaint_plugins.nlbayes.settings import Settings
+from inpaint_plugins.nlbayes.settings import Stage
 from inpaint_plugins.patches import Average, Patches
 
 GROUPS_PER_TASK, TASKS_AT_ONCE = 128, 64
-FIRST_PRIOR, LAST_PRIOR = 0.3, 0.025
+LAST_PRIOR = 0.025
 FLAT_AREA_SHARE = 0.02
-MOMENTUM = 0.6
 UNKNOWN_MEAN_VARIANCE = 300.0
 
 Estimates = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -32,11 +31,11 @@ class Rounds:
         self,
         image: np.ndarray,
         missing: np.ndarray,
-        settings: Settings,
+        stage: Stage,
         correlation: np.ndarray | None,
     ) -> None:
-        self.image, self.missing, self.settings = image, missing, settings
-        sides = tuple(np.minimum(settings.sides, image.shape[1:]))
+        self.image, self.missing, self.stage = image, missing, stage
+        sides = tuple(np.minimum(stage.sides, image.shape[1:]))
         self.patches = Patches(image.shape, sides)
         self.area = area = len(self.patches.offsets) // len(image)
         self.prior = spatial_prior(sides)
@@ -54,14 +53,14 @@ class Rounds:
         self._average(lambda corners: complete(corners[:, None].copy()), self.patches.grid(3))
 
     def run(self) -> None:
-        image, sides, effort = self.image, self.patches.sides, self.settings.effort
-        shape, reach = np.array(image.shape[1:]), np.array(self.settings.reach)
+        image, sides, effort = self.image, self.patches.sides, self.stage.effort
+        shape, reach = np.array(image.shape[1:]), np.array(self.stage.reach)
         last = shape - sides
         members = min(effort.members, int(np.prod(np.minimum(2 * reach, last) + 1)))
         handicap = np.ones(shape, np.float32)
-        if self.settings.handicap:
+        if self.stage.handicap:
             holes, origin = self.missing[0].astype(np.float32), [-(n // 2) for n in sides]
-            handicap += self.settings.handicap * ndimage.uniform_filter(holes, sides, origin=origin)
+            handicap += self.stage.handicap * ndimage.uniform_filter(holes, sides, origin=origin)
         match = partial(
             kernels.match, handicap=handicap.ravel(), offsets=self.patches.offsets[: self.area],
             shape=shape, last=last, reach=reach, size=members,
@@ -69,7 +68,9 @@ class Rounds:
         least = FLAT_AREA_SHARE * float(np.square(np.diff(image)).sum()) / image.size + 1e-9
         stride = max(1, max(sides) - effort.overlap)
 
-        for number, strength in enumerate(np.geomspace(FIRST_PRIOR, LAST_PRIOR, effort.rounds)):
+        for number, strength in enumerate(
+            np.geomspace(self.stage.first_prior, LAST_PRIOR, effort.rounds)
+        ):
             guide, before = image.mean(axis=0).ravel(), image[self.missing]
             complete = self._completer(self.prior, strength, strength * least, effort.targets)
             self._average(
@@ -78,7 +79,7 @@ class Rounds:
             )
             if number < effort.rounds - 1:
                 # Each round moves only part of the way, as its own guess is among the evidence.
-                image[self.missing] += MOMENTUM * (image[self.missing] - before)
+                image[self.missing] += self.stage.momentum * (image[self.missing] - before)
 
     def _completer(
         self, prior: np.ndarray, relative: float, absolute: float, targets: int
