@@ -60,22 +60,20 @@ def _against(name: str, fields: list[Field], holes: np.ndarray, covariance: np.n
     weights, variance = references.condition(covariance, holes.ravel())
     exact = np.array([weights @ field.data[~holes] for field in fields])
     truth = np.array([field.data[holes] for field in fields])
-    for path, small in (("default", kriging.SMALL_MAP), ("large maps'", 0)):
-        with mock.patch.object(kriging, "SMALL_MAP", small):
-            means = np.array([inpaint(field, holes, "wiener").data[holes] for field in fields])
-            spread = [
-                (d.data[holes] - means[0]) ** 2 / variance for d in draws(fields[0], holes, 200)
-            ]
-        error = np.std(np.mean(spread, axis=1)) / math.sqrt(len(spread))
-        row(
-            name, f"{holes.mean():.0%}", path, rms((means - exact) / np.sqrt(variance)),
-            rms(means - truth) / rms(exact - truth), f"{np.mean(spread):.3f} ± {error:.3f}",
-        )  # fmt: skip
+    # Small maps get tighter settings by default; it is the large maps' that are to be judged.
+    with mock.patch.object(kriging, "SMALL_MAP", 0):
+        means = np.array([inpaint(field, holes, "wiener").data[holes] for field in fields])
+        spread = [(d.data[holes] - means[0]) ** 2 / variance for d in draws(fields[0], holes, 80)]
+    error = np.std(np.mean(spread, axis=1)) / math.sqrt(len(spread))
+    row(
+        name, f"{holes.mean():.0%}", rms((means - exact) / np.sqrt(variance)),
+        f"{rms(means - truth) / rms(exact - truth):.4f}", f"{np.mean(spread):.3f} ± {error:.3f}",
+    )  # fmt: skip
 
 
 def dense() -> None:
     """Against a dense solve that takes monopole and dipole as unknown."""
-    header("sky", "missing", "path", "mean's error / sigma", "RMSE / dense", "variance / dense")
+    header("sky", "missing", "mean's error / sigma", "RMSE / dense", "variance / dense")
     fields = [_sky("cmb[size=96]", index) for index in range(32)]
     covariance = references.flat_covariance((96, 96), 6.87, fields[0].sky.cl)
     for mask in ("irregular[coverage=0.25]", "circle[radius=25]"):

@@ -28,9 +28,9 @@ from inpaint_plugins.gaussian.vecchia import Vecchia
 
 TOLERANCE, DELICATE_TOLERANCE = 0.06, 0.025
 """The error of the mean at which to stop, in posterior sigmas."""
-FAST_RATE, SLOWEST_RATE, DELICATE_RATE, LARGEST_RESIDUAL = 0.2, 0.8, 0.9, 0.05
-MOST_ITERATIONS, MOST_SMALL_ITERATIONS = 60, 600
-LARGEST_EXCESS_VARIANCE = 0.03
+FAST_RATE, SLOWEST_RATE, DELICATE_RATE, LARGEST_RESIDUAL = 0.2, 0.6, 0.9, 0.05
+MOST_ITERATIONS, MOST_SMALL_ITERATIONS = 120, 600
+LARGEST_EXCESS_VARIANCE = 0.04
 SMALL_MAP = 50_000
 LARGEST_REFINED = 12_000_000
 """Known pixels near holes, times channels squared; the preconditioner takes 250 bytes for each."""
