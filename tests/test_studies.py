@@ -261,7 +261,7 @@ def test_the_ica_paper_says_what_it_lacks_and_learns_from_the_first_slice(
             smooth((40, 40, 3), low=-1000, high=1000) + rng.normal(0, 20, (40, 40, 3)),
         )
     assert (
-        "b.npy | entries | 1 samples"
+        "b.npy | entries | n = 1"
         in cli(*command, "a.npy", "--data", "b.npy", "--methods", "ica[patch=4]").succeeded().out
     )
     assert len(list(tmp_path.glob("ica-*.npy"))) == 1

@@ -106,6 +106,9 @@ def quality_against_time(results: Results) -> Figure | None:
         axes.set(
             xscale="log", xlabel="seconds per sample", ylabel=_wrapped(results.title_of(spec), 36)
         )
+        decades = np.log10([row.seconds for row in rows])
+        axes.set_xlim(10 ** np.floor(decades.min() - 0.05), 10 ** np.ceil(decades.max() + 0.05))
+        axes.tick_params("x", which="minor", labelbottom=False)
         axes.set_title(_wrapped(" | ".join(name), 50), fontsize=9)
         axes.legend(fontsize=7)
     return figure
@@ -139,6 +142,7 @@ def curves(results: Results) -> Figure | None:
                 with np.errstate(divide="ignore", invalid="ignore"):
                     value, error = 100 * (value / truth - 1), 100 * error / truth
             bottom.errorbar(x, value, error, lw=0.8, ms=2.5, label=label, **style)
+        bottom.locator_params("x", nbins=6)
         bottom.axhline(0, color="black", lw=0.6)
         bottom.set_xlabel(_wrapped(results.metrics[spec].bin_label))
         top.set_ylabel(_wrapped(results.title_of(spec), 36))

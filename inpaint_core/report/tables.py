@@ -28,7 +28,7 @@ class Table(NamedTuple):
 def with_error(value: float, error: float, sign: str = "") -> Entry:
     """Rounded to two digits of the error, or to four of the value if there is none."""
     if not (math.isfinite(value) and 1e-9 * abs(value) < error < math.inf):
-        return Entry(f"{value:{sign}.4g}", value)
+        return Entry(f"{value:{sign}#.4g}".rstrip("."), value)
     decimals = 1 - math.floor(math.log10(error))
     if not -3 <= decimals <= 6:
         return Entry(f"{value:{sign}.3e} ± {error:.1e}", value)
@@ -41,7 +41,7 @@ def tables(results: Results, paired: bool = False) -> Iterator[Table]:
     for (dataset, mask), rows in results.cells().items():
         title = f"{dataset} | {mask}"
         if filled := [row for row in rows if row.n]:
-            title += f" | {max(r.n for r in filled)} samples, {filled[0].missing:.1%} missing"
+            title += f" | n = {max(r.n for r in filled)}, {filled[0].missing:.1%} missing"
         yield _numbers(results, title, rows, paired)
         for spec in results.metrics:
             curves = [row for row in filled if np.ndim(row.summaries.get(spec, [0])[0]) == 1]
@@ -58,7 +58,7 @@ def _name(row: RowResult) -> str:
 def _numbers(results: Results, title: str, rows: list[RowResult], paired: bool) -> Table:
     specs = [
         spec
-        for spec in results.metrics
+        for spec in results.metrics_of(rows)
         if any(spec in row.summaries and not np.ndim(row.summaries[spec].value) for row in rows)
     ]
     headers = ["#", "method", "kind", *map(results.title_of, specs), "s/sample"]

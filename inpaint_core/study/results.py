@@ -95,13 +95,19 @@ class Results:
     def preview(self, row: RowResult) -> Preview | None:
         return self.store.preview(row.key) if row.n else None
 
+    def metrics_of(self, rows: list[RowResult]) -> list[str]:
+        """The metrics that some of ``rows`` have, in their own experiment's order."""
+        ordered = dict.fromkeys(spec for row in rows for spec in row.summaries)
+        return [spec for spec in ordered if spec in self.metrics]
+
     def title_of(self, metric: str) -> str:
         return self.metrics[metric].title() or metric
 
     def ranking(self, rows: list[RowResult], draws: bool) -> tuple[str | None, list[RowResult]]:
         """The metric that ranks the complete draws or best guesses, and those rows, best first."""
         rows = [row for row in rows if row.status == "done" and row.is_draw == draws]
-        for spec, metric in self.metrics.items():
+        for spec in self.metrics_of(rows):
+            metric = self.metrics[spec]
             fits = metric.better and metric.judges == ("statistics" if draws else "error")
             if fits and rows and all(row.counts.get(spec) == row.n for row in rows):
                 return spec, sorted(rows, key=lambda row: metric.badness(row.summaries[spec]))
