@@ -71,15 +71,15 @@ def _against(name: str, fields: list[Field], holes: np.ndarray, covariance: np.n
     )  # fmt: skip
 
 
-def dense() -> None:
+def dense(*nsides: str) -> None:
     """Against a dense solve that takes monopole and dipole as unknown."""
     header("sky", "missing", "mean's error / sigma", "RMSE / dense", "variance / dense")
     fields = [_sky("cmb[size=96]", index) for index in range(32)]
     covariance = references.flat_covariance((96, 96), 6.87, fields[0].sky.cl)
-    for mask in ("irregular[coverage=0.25]", "circle[radius=25]"):
+    for mask in () if nsides else ("irregular[coverage=0.25]", "circle[radius=25]"):
         _against(f"96x96 patch, {mask}", fields, _mask(mask, fields[0])[None], covariance)
-    for nside, polarized in ((32, False), (16, True)):
-        signal = None
+    for name in nsides or ("32", "16p"):
+        nside, polarized, signal = int(name.rstrip("p")), name.endswith("p"), None
         for noise in (0.02, 0.002):
             fields = [
                 _sky(f"sphere[nside={nside},polarized={polarized},noise={noise}]", i)

@@ -28,7 +28,9 @@ from inpaint_plugins.gaussian.vecchia import Vecchia
 
 TOLERANCE, DELICATE_TOLERANCE = 0.06, 0.025
 """The error of the mean at which to stop, in posterior sigmas."""
-FAST_RATE, SLOWEST_RATE, DELICATE_RATE, LARGEST_RESIDUAL = 0.2, 0.6, 0.9, 0.05
+FAST_RATE, SLOWEST_RATE, DELICATE_RATE = 0.2, 0.6, 0.9
+LARGEST_RESIDUAL = {1: 0.05, 3: 0.012}
+"""By the number of channels: the large scales of Q and U are the last to settle."""
 MOST_ITERATIONS, MOST_SMALL_ITERATIONS = 120, 600
 LARGEST_EXCESS_VARIANCE = 0.04
 SMALL_MAP = 50_000
@@ -130,7 +132,9 @@ class Kriging:
                 return True
             # A slow descent slows down further, so its rate counts only once it has come far.
             rate = min(descent.turn(), DELICATE_RATE if is_delicate else SLOWEST_RATE)
-            if rate <= enough and (rate <= FAST_RATE or descent.left <= LARGEST_RESIDUAL):
+            if rate <= enough and (
+                rate <= FAST_RATE or descent.left <= LARGEST_RESIDUAL[len(data)]
+            ):
                 return True
         return False
 

@@ -17,7 +17,7 @@ class Effort(NamedTuple):
 
 
 MOSTLY_MISSING = 0.6
-EFFORTS = {1: Effort(3, 1, 32, 4), 2: Effort(7, 2, 48, 10), 3: Effort(12, 3, 64, 16)}
+EFFORTS = {1: Effort(4, 1, 32, 6), 2: Effort(7, 2, 48, 10), 3: Effort(12, 3, 64, 16)}
 
 
 class Stage(NamedTuple):
