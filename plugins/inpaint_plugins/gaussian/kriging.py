@@ -53,6 +53,9 @@ class Kriging:
             if np.count_nonzero(self.solved) * model.channels <= LARGEST_REFINED:
                 nothing = np.zeros_like(missing)
                 self.preconditioner = Vecchia(model, self.solved, nothing, PRECONDITIONING)
+            elif model.channels == 3:
+                message = "at this size Q and U are filled locally, which adds B modes below l = 80"
+                warnings.warn(message, InpaintNotice, stacklevel=2)
 
     def mean(self, data: np.ndarray) -> np.ndarray:
         mean = self.local.fill(data)
@@ -65,7 +68,9 @@ class Kriging:
     def sampler(self, data: np.ndarray) -> Callable[[Generator], np.ndarray]:
         if not self.harmonics:
             return lambda rng: self.local.fill(data, rng)
-        mean = None if data.size <= SMALL_MAP else self.mean(data)
+        # However small F's error in Q and U, it is large beside the B modes on large scales.
+        is_polarized = len(data) == 3 and self.preconditioner
+        mean = None if data.size <= SMALL_MAP or is_polarized else self.mean(data)
         if mean is not None and self.preconditioner:
             excess = (self._rms(mean - self.local.fill(data)) / self._posterior_sigma) ** 2
             mean = mean if excess.max() <= LARGEST_EXCESS_VARIANCE else None
