@@ -10,7 +10,7 @@ from inpaint_core.options import changed_options
 from inpaint_plugins.gaussian.settings import SkySettings
 from inpaint_plugins.holes import has_large_holes
 
-MANY_MISSING = 8_000_000
+MANY_MISSING = 4_000_000
 SMALLEST_SIDE = 8
 
 
@@ -24,7 +24,7 @@ class AutoInpainter(SkySettings):
     """
 
     effort: int | None = option(
-        None, "For images: 1 is fast, 3 slow. By default 2, or 1 for over 8 million missing values",
+        None, "For images: 1 is fast, 3 slow. By default 2, or 1 for over 4 million missing values",
         low=1, high=3,
     )  # fmt: skip
 
