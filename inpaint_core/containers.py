@@ -1,5 +1,6 @@
 """Turns what a caller passes into a `Field` and a mask, and the result back again."""
 
+import math
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -58,25 +59,49 @@ def unpack(data: Any, missing: Any, channel_axis: int | None) -> Unpacked:
     if holes.shape == shape:
         holes = channels_first(holes)
     elif holes.shape != field.pixel_shape:
-        hint = "; pass channel_axis=-1 for colour" if holes.shape == shape[:-1] else ""
-        raise InpaintError(f"the mask has shape {holes.shape} but the data {shape}{hint}")
+        raise _misfit(holes, shape)
     plain = field.with_data(np.asarray(field.data))
     return Unpacked(plain, with_blanks(field.data, holes), pack)
 
 
-def with_blanks(data: np.ndarray, holes: np.ndarray) -> np.ndarray:
+def has_blanks(data: np.ndarray) -> bool:
+    """Whether any entry is NaN, infinite, UNSEEN or masked."""
+    return _may_have_blanks(data) and bool(with_blanks(data).any())
+
+
+def with_blanks(data: np.ndarray, holes: np.ndarray | np.bool_ = np.False_) -> np.ndarray:
     """``holes`` in ``data``'s shape, plus the entries that are NaN, infinite, UNSEEN or masked."""
-    holes = np.broadcast_to(holes, data.shape)
-    if np.ma.is_masked(data):
-        holes = holes | np.ma.getmaskarray(data)
-    if data.dtype.kind == "f":
+    if _may_have_blanks(data):
         values = np.asarray(data)
         blank = ~np.isfinite(values)
-        if data.dtype.itemsize >= 4:
+        blank |= np.ma.getmask(data)
+        if data.dtype.kind == "f" and data.dtype.itemsize >= 4:
             blank |= (values < UNSEEN * (1 - 1e-5)) & (values > UNSEEN * (1 + 1e-5))
         if blank.any():
-            holes = holes | blank
-    return holes
+            return holes | blank
+    return np.broadcast_to(holes, data.shape)
+
+
+def _may_have_blanks(data: np.ndarray) -> bool:
+    """The extremes clear most data without a temporary array. NaN fails both comparisons."""
+    if isinstance(data, np.ma.MaskedArray):
+        return True
+    return data.dtype.kind == "f" and not (
+        float(data.min()) > UNSEEN / 2 and float(data.max()) < math.inf
+    )
+
+
+def holes_in(field: Field, missing: Any) -> np.ndarray:
+    """A mask of the pixels' or the data's shape, as booleans of the data's."""
+    holes, shape = _as_boolean(missing), field.data.shape
+    if holes.shape not in (shape, field.pixel_shape):
+        raise _misfit(holes, shape)
+    return np.broadcast_to(holes, shape)
+
+
+def _misfit(holes: np.ndarray, shape: tuple[int, ...]) -> InpaintError:
+    hint = "; pass channel_axis=-1 for colour" if holes.shape == shape[:-1] else ""
+    return InpaintError(f"the mask has shape {holes.shape} but the data {shape}{hint}")
 
 
 def _as_boolean(missing: Any) -> np.ndarray:

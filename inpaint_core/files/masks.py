@@ -30,7 +30,7 @@ def read_mask(
     is_on_transparency = document.alpha is not None and np.ptp(document.alpha)
     if is_on_transparency or (mask.kind == "photo" and not per_channel):
         values = _one_plane(values, document.alpha, path)
-    blank = with_blanks(values, np.array(False))
+    blank = with_blanks(values)
     usable = values[~blank] if blank.any() else values
     if threshold is None and mask.origin.format != "jpeg" and _are_labels(usable):
         threshold = 1

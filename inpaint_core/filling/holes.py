@@ -48,7 +48,7 @@ class HoleOptions:
                 disc_mask(field, *read_sources(self.sources, field.origin.frame, self.radius))
             )
         if self.saturated:
-            values = field.data[~with_blanks(field.data, np.array(False))]
+            values = field.data[~with_blanks(field.data)]
             low, high = field.value_range or (values.min(), values.max())
             found.append((field.data == low) | (field.data == high))
         missing = with_blanks(field.data, reduce(np.logical_or, found, np.array(False)))

@@ -13,7 +13,7 @@ CUTOUT_HALF, MOST_CUTOUTS_NSIDE = 64, 8
 
 def clean_planes(field: Field) -> list[np.ndarray]:
     """The image, a volume's slices or a sphere's cut-outs: those of them that have no blanks."""
-    blank, geometry = with_blanks(field.data, np.array(False)), field.geometry
+    blank, geometry = with_blanks(field.data), field.geometry
     if isinstance(geometry, Healpix):
         centres = Healpix(int(np.clip(geometry.nside // (2 * CUTOUT_HALF), 1, MOST_CUTOUTS_NSIDE)))
         half = min(CUTOUT_HALF, geometry.nside // 2)

@@ -8,7 +8,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from inpaint_core.atomic import atomic_path
+from inpaint_core.atomic import write_atomically
 from inpaint_core.registry import registry
 from inpaint_core.report import text
 from inpaint_core.report.tables import tables
@@ -32,9 +32,9 @@ def write_summary(results: Results, folder: str | Path) -> list[Path]:
         for path in pictures:
             path.unlink(missing_ok=True)  # an earlier study's, if this one has nothing to draw
         for name, images in _rendered(results, wanted, ["png"]):
-            _save(folder / f"{name}.png", images["png"])
+            write_atomically(folder / f"{name}.png", images["png"])
         for name, content in contents.items():
-            _save(folder / name, content.encode())
+            write_atomically(folder / name, content.encode())
     return [path for path in (folder / "summary.csv", *pictures) if path.exists()]
 
 
@@ -48,7 +48,7 @@ def write_report(results: Results, folder: str | Path) -> Path:
     }
     pictures = {}
     for name, images in _rendered(results, wanted, ["png", "pdf"]):
-        _save(folder / "figures" / f"{name}.pdf", images["pdf"])
+        write_atomically(folder / "figures" / f"{name}.pdf", images["pdf"])
         pictures[name] = base64.b64encode(images["png"]).decode()
     records = (record for row in results.rows for record in results.store.records(row.key))
     environments = {str(record["environment"]): record["environment"] for record in records}
@@ -64,7 +64,7 @@ def write_report(results: Results, folder: str | Path) -> Path:
         "tables.tex": text.as_latex(results),
         "report.html": page,
     }.items():
-        _save(folder / name, content.encode(errors="replace"))
+        write_atomically(folder / name, content.encode(errors="replace"))
     return folder / "report.html"
 
 
@@ -86,8 +86,3 @@ def _rendered(
 
 def _holds(path: Path, content: str) -> bool:
     return path.exists() and path.read_bytes() == content.encode()
-
-
-def _save(path: Path, content: bytes) -> None:
-    with atomic_path(path) as draft:
-        draft.write_bytes(content)

@@ -4,6 +4,7 @@ import hashlib
 import re
 import sys
 from importlib.metadata import entry_points
+from itertools import chain
 from pathlib import Path
 
 import cloudpickle
@@ -101,11 +102,11 @@ def _with_helpers(source: Path) -> set[Path]:
         text = b"\n".join(
             file.read_bytes() for file in (path.rglob("*.py") if path.is_dir() else [path])
         )
-        for names in re.findall(rb"(?m)^\s*(?:from +(\w+)|import +([\w., ]+))", text):
-            for name in re.findall(r"(?<![.\w])\w+", b" ".join(names).decode()):
-                for helper in {folder / name, folder / f"{name}.py"} - found:
-                    is_code = helper.is_file() or (helper / "__init__.py").exists()
-                    if is_code and (allowed is None or helper.name in allowed):
-                        found.add(helper)
-                        waiting.append(helper)
+        imports = re.findall(rb"\n[ \t]*(?:from +(\w+)|import +([\w., ]+))", b"\n" + text)
+        for name in set(re.findall(r"(?<![.\w])\w+", b" ".join(chain(*imports)).decode())):
+            for helper in {folder / name, folder / f"{name}.py"} - found:
+                is_code = helper.is_file() or (helper / "__init__.py").exists()
+                if is_code and (allowed is None or helper.name in allowed):
+                    found.add(helper)
+                    waiting.append(helper)
     return found

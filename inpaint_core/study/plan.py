@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sized
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -27,6 +28,11 @@ class Part:
     reference: str = ""
     """Of a metric: the key of the method whose fill it compares with."""
 
+    @cached_property
+    def stream_name(self) -> str:
+        """What seeds derive from: neither the source code nor the place of the user's files."""
+        return getattr(self.component, "stream_name", None) or spec_of(self.component)
+
 
 @dataclass(frozen=True, eq=False)
 class Cell:
@@ -37,16 +43,16 @@ class Cell:
     seed: int
     learn: int
 
-    @property
+    @cached_property
     def key(self) -> str:
         return digest(self.dataset.key, self.mask.key, self.seed, self.learn)
 
     def sample(self, index: int, purpose: str = "sample") -> Field:
-        return _sample(self.dataset.component, self.seed, index, purpose)
+        return _sample(self.dataset, self.seed, index, purpose)
 
     def holes(self, field: Field, index: int) -> Any:
         mask: MaskGenerator = self.mask.component
-        names = _stream_name(self.dataset.component), _stream_name(mask)
+        names = self.dataset.stream_name, self.mask.stream_name
         return mask.generate(field, stream("mask", self.seed, *names, index=index))
 
 
@@ -58,20 +64,16 @@ class Row:
     metrics: tuple[Part, ...]
     indices: range
 
-    @property
+    @cached_property
     def key(self) -> str:
         return digest(self.cell.key, self.method.key)[:24]
 
 
-def _stream_name(component: Dataset | MaskGenerator) -> str:
-    """What seeds derive from: neither the source code nor the place of the user's files."""
-    return getattr(component, "stream_name", None) or spec_of(component)
-
-
-def _sample(dataset: Dataset, seed: int, index: int, purpose: str = "sample") -> Field:
-    field = dataset.sample(index, stream(purpose, seed, _stream_name(dataset), index=index))
+def _sample(dataset: Part, seed: int, index: int, purpose: str = "sample") -> Field:
+    source: Dataset = dataset.component
+    field = source.sample(index, stream(purpose, seed, dataset.stream_name, index=index))
     if not isinstance(field, Field):
-        raise InpaintError(f"dataset {spec_of(dataset)} returned no Field")
+        raise InpaintError(f"dataset {spec_of(source)} returned no Field")
     return field
 
 
@@ -120,7 +122,7 @@ class _Planner:
             if stop <= first:
                 raise InpaintError(f"{dataset.label} has no sample left to test")
             if not source.self_contained:
-                fields = (_sample(source, self.seed, index) for index in range(stop))
+                fields = (_sample(dataset, self.seed, index) for index in range(stop))
                 key = digest(dataset.key, *(digest(field.data) for field in fields))
                 dataset = Part(dataset.label, key, source)
             rows += [

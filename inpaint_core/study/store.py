@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from inpaint_core.atomic import atomic_path
+from inpaint_core.atomic import atomic_path, write_atomically
 from inpaint_core.errors import InpaintError
 from inpaint_core.pictures import Preview
 from inpaint_core.seeds import digest
@@ -128,8 +128,7 @@ def has_failed(measurement: Any) -> bool:
 
 
 def _write(path: Path, content: dict[str, Any]) -> None:
-    with atomic_path(path) as draft:
-        draft.write_text(json.dumps({"format": FORMAT_VERSION, **content}), encoding="utf-8")
+    write_atomically(path, json.dumps({"format": FORMAT_VERSION, **content}).encode())
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from inpaint_core.containers import unpack, with_blanks
+from inpaint_core.containers import has_blanks, holes_in
 from inpaint_core.engine import Job
 from inpaint_core.errors import InpaintNotice, NotApplicable, one_line
 from inpaint_core.field import Field
@@ -107,7 +107,7 @@ class Task:
             return method
 
         kind = (truth.channels, truth.is_colour, truth.is_sky, len(truth.pixel_shape))
-        return _methods.get(digest(part.key, kind, cell.learn and cell.key), prepare)
+        return _methods.get(f"{part.key}{kind}{cell.learn and cell.key}", prepare)
 
     def _supplied(self, case: Case, metric: Part, job: Job, index: int) -> Case:
         """The case with what else the metric needs."""
@@ -139,14 +139,14 @@ def _remembered(cell: Cell, index: int, method: str, truth: Field, fill: Any) ->
 
 def _problem(cell: Cell, index: int) -> tuple[Field, np.ndarray]:
     truth = cell.sample(index)
-    if with_blanks(truth.data, np.array(False)).any():
+    if has_blanks(truth.data):
         raise NotApplicable(f"{truth.name or 'a sample'} has blank values, so its truth is unknown")
     try:
         holes = cell.holes(truth, index)
     except NotApplicable as reason:
         raise NotApplicable(f"the mask {reason}") from None
-    _, missing, _ = unpack(truth, holes, None)
-    if not missing.any() or missing.all():
+    missing = holes_in(truth, holes)
+    if not 0 < np.count_nonzero(missing) < missing.size:
         raise NotApplicable("the mask hides nothing, or everything")
     return truth, missing
 
