@@ -1,6 +1,6 @@
 """Fill missing data and measure the fills: the interfaces, the registry and the engine."""
 
-from inpaint_core.engine import draws, inpaint
+from inpaint_core.engine import draws, inpaint, inpaint_many
 from inpaint_core.errors import InpaintError, InpaintNotice, NotApplicable
 from inpaint_core.field import Field, SkyModel
 from inpaint_core.geometry import Car, FlatSky, Grid, Healpix
@@ -42,5 +42,6 @@ __all__ = [
     "draws",
     "hookimpl",
     "inpaint",
+    "inpaint_many",
     "option",
 ]

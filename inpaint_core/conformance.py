@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 import cloudpickle
 import numpy as np
 
-from inpaint_core.engine import draws, inpaint
+from inpaint_core.engine import draws, inpaint, inpaint_many
 from inpaint_core.errors import NotApplicable, one_line, unknown
 from inpaint_core.field import Field
 from inpaint_core.interfaces import Case, Dataset, Inpainter, MaskGenerator, Metric, Summary
@@ -152,6 +152,15 @@ def _inpainter(method: Inpainter) -> Iterator[Check]:
         gap = np.sqrt(np.mean((moved - plain) ** 2)) / field.data.std()
         _require(gap < (2 if is_draw else 0.02), f"the fill moves by {gap:.2g} standard deviations")
 
+    def fills_many(field: Field) -> None:
+        fields = [field, field.with_data(3 * _texture(field.data.shape, 1))]
+        masks = [_holes(field), _holes(field, per_entry=True)[:, ::-1]]
+        for one, holes, fill in zip(
+            fields, masks, inpaint_many(fields, masks, method), strict=True
+        ):
+            gap = np.abs(fill.data - inpaint(one, holes, method).data).max() / one.data.std()
+            _require(gap < 0.01, f"fill_many and fill differ by {gap:.2g} standard deviations")
+
     examples = _examples()
     for name, field in examples.items():
         yield f"fills {name}, repeatably", partial(fills, field, False)
@@ -160,6 +169,8 @@ def _inpainter(method: Inpainter) -> Iterator[Check]:
         yield f"keeps a constant constant in {name}", partial(keeps_constant, examples[name])
         yield f"follows a scale of 1e-7 in {name}", partial(follows_scale, examples[name], 1e-7, 0)
         yield f"follows an offset in {name}", partial(follows_scale, examples[name], 100, -1024)
+        if type(method).fill_many is not Inpainter.fill_many:
+            yield f"fills {name} in a batch as alone", partial(fills_many, examples[name])
 
 
 def _mask(generator: MaskGenerator) -> Iterator[Check]:

@@ -1,21 +1,25 @@
 """The one path that every fill takes, and the guarantees that it gives for all methods."""
 
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import zip_longest
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.random import Generator
 
 from inpaint_core.containers import unpack
 from inpaint_core.errors import InpaintError, InpaintNotice
 from inpaint_core.field import Field
 from inpaint_core.interfaces import Filler, Inpainter
-from inpaint_core.pieces import prepare
+from inpaint_core.pieces import batch_limit, fill_together, prepare
 from inpaint_core.registry import create
 from inpaint_core.seeds import digest, stream
 
 DEFAULT_METHOD = "auto"
 DEFAULT_DRAW_METHOD = "gcr"
+
+Tag = TypeVar("Tag")
 
 
 def inpaint(
@@ -39,6 +43,39 @@ def inpaint(
     """
     field, holes, pack = unpack(data, missing, channel_axis)
     return pack(Job(field, holes, as_inpainter(method, options), seed).result())
+
+
+def inpaint_many(
+    items: Iterable[Any],
+    masks: Iterable[Any] | None = None,
+    method: str | Inpainter = DEFAULT_METHOD,
+    *,
+    channel_axis: int | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Iterator[Any]:
+    """Yield what `inpaint` gives, to rounding, for each of ``items`` under its own mask.
+
+    Items in a row that share a shape are filled together, if the method gains by that.
+
+    >>> lines = [[[0.0, np.nan, 2.0]], [[4.0, np.nan, 8.0]]]
+    >>> list(inpaint_many(lines, method="mean"))
+    [array([[0., 1., 2.]]), array([[4., 6., 8.]])]
+    """
+    inpainter, absent = as_inpainter(method, options), object()
+
+    def jobs() -> Iterator[tuple[Job, Callable[[np.ndarray], Any]]]:
+        for data, missing in zip_longest(items, () if masks is None else masks, fillvalue=absent):
+            if data is absent or (missing is absent and masks is not None):
+                raise InpaintError("give one mask for each item; for a shared one, [mask] * count")
+            field, holes, pack = unpack(data, None if masks is None else missing, channel_axis)
+            yield Job(field, holes, inpainter, seed), pack
+
+    return (
+        pack(result)
+        for batch in in_batches(jobs())
+        for (_, pack), result in zip(batch, results_of([job for job, _ in batch]), strict=True)
+    )
 
 
 def draws(
@@ -111,10 +148,45 @@ class Job:
         self.prepare()
         if not self._filler:
             return self.field.data.copy(order="K")
-        values = self._filler(stream(*self._family, index=draw))
+        return self._with_values(self._filler(self._stream(draw)))
+
+    def _stream(self, draw: int) -> Generator:
+        return stream(*self._family, index=draw)
+
+    def _with_values(self, values: np.ndarray) -> np.ndarray:
         result = self.field.data.copy(order="K")
         result[self.missing] = to_dtype(values, result.dtype)
         return result
+
+
+def in_batches(tagged: Iterable[tuple[Job, Tag]]) -> Iterator[list[tuple[Job, Tag]]]:
+    """New jobs, each with what the caller keeps beside it, in runs that `results_of` takes."""
+
+    def likeness(job: Job) -> tuple[object, ...]:
+        field = job.field
+        return id(job.method), field.data.shape, field.kind, type(field.geometry), not job._visible
+
+    batch: list[tuple[Job, Tag]] = []
+    for job, tag in tagged:
+        if batch and likeness(job) != likeness(batch[0][0]):
+            yield batch
+            batch = []
+        batch.append((job, tag))
+        if not job._visible or len(batch) >= batch_limit(job.method, job._visible):
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def results_of(jobs: Sequence[Job]) -> list[np.ndarray]:
+    """Draw 0 of each job in a batch."""
+    if len(jobs) == 1:
+        return [jobs[0].result()]
+    fields = [job._visible for job in jobs if job._visible]
+    masks, rngs = [job.missing for job in jobs], [job._stream(0) for job in jobs]
+    values = fill_together(jobs[0].method, fields, masks, rngs)
+    return [job._with_values(own) for job, own in zip(jobs, values, strict=True)]
 
 
 def to_dtype(values: np.ndarray, dtype: np.dtype) -> np.ndarray:

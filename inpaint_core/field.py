@@ -114,3 +114,8 @@ class Field:
 
     def with_data(self, data: np.ndarray) -> Self:
         return replace(self, data=data)
+
+
+def as_slices(array: np.ndarray) -> np.ndarray:
+    """``(channels, *pixels)`` as ``(channels, slices, rows, columns)``; a line is one row."""
+    return array.reshape(len(array), -1, *(1, *array.shape[1:])[-2:])

@@ -38,6 +38,16 @@ class Inpainter(Component, ABC):
     warm_up_seconds: ClassVar[float] = 5
     """What the first call in a process may take beyond `--timeout`, to import and compile."""
 
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        # An inherited `fill_many` would bypass a subclass's own way to fill.
+        for base in cls.__mro__:
+            if "fill_many" in vars(base):
+                break
+            if vars(base).keys() & {"fill", "prepare"}:
+                cls.fill_many = Inpainter.fill_many  # type: ignore[method-assign]
+                break
+
     @abstractmethod
     def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
         """An array of ``field.data``'s shape, of which only the ``missing`` entries are used.
@@ -60,6 +70,19 @@ class Inpainter(Component, ABC):
     def prepare(self, field: Field, missing: np.ndarray) -> Filler:
         """Do once what all draws share, and return the function that makes one."""
         return lambda rng: self.fill(field.with_data(field.data.copy()), missing.copy(), rng)
+
+    def batch_limit(self, field: Field) -> int:
+        """How many fields like this one `fill_many` may be given at once."""
+        return 1
+
+    def fill_many(
+        self, fields: Sequence[Field], masks: Sequence[np.ndarray], rngs: Sequence[Generator]
+    ) -> Sequence[np.ndarray]:
+        """What `fill` gives for each of some fields of one shape, kind and type of geometry."""
+        return [
+            self.prepare(field, missing)(rng)
+            for field, missing, rng in zip(fields, masks, rngs, strict=True)
+        ]
 
     def halo(self, field: Field) -> int | None:
         """How many pixels around a hole matter, if large grids may be filled tile by tile."""

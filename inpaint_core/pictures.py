@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from inpaint_core.field import Field
+from inpaint_core.field import Field, as_slices
 from inpaint_core.geometry import Car, Healpix
 
 CROP_SIDE, MOLLWEIDE_HEIGHT = 256, 300
@@ -42,7 +42,7 @@ def preview(
         index = _mollweide(field.geometry)
         images = [np.where(index >= 0, array[:, index], np.nan) for array in arrays]
     else:
-        stacks = [array.reshape(len(array), -1, *(1, *field.pixel_shape)[-2:]) for array in arrays]
+        stacks = [as_slices(array) for array in arrays]
         z = stacks[1][0].sum(axis=(1, 2)).argmax()
         holes = stacks[1][0, z]
         rows, columns = (

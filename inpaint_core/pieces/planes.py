@@ -4,7 +4,7 @@ import numpy as np
 
 from inpaint_core.containers import with_blanks
 from inpaint_core.errors import InpaintError
-from inpaint_core.field import Field
+from inpaint_core.field import Field, as_slices
 from inpaint_core.geometry import Healpix
 from inpaint_core.pieces.cutouts import CutOut
 
@@ -20,8 +20,7 @@ def clean_planes(field: Field) -> list[np.ndarray]:
         views = (CutOut(geometry, c, half) for c in centres.base().pix2vec(np.arange(centres.size)))
         pairs = [view.read(field.data, blank) for view in views]
     else:
-        shape = (field.channels, -1, *(1, *field.pixel_shape)[-2:])
-        data, lost = (array.reshape(shape).swapaxes(0, 1) for array in (field.data, blank))
+        data, lost = (as_slices(array).swapaxes(0, 1) for array in (field.data, blank))
         pairs = list(zip(data, lost, strict=True))
     if planes := [plane for plane, lost in pairs if not lost.any()]:
         return planes

@@ -1,17 +1,18 @@
-"""Chooses the form, calls the method and checks its answer."""
+"""Chooses the form in which a method gets a field."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from inpaint_core.errors import InpaintError, NotApplicable
-from inpaint_core.field import Field
+from inpaint_core.errors import NotApplicable
+from inpaint_core.field import Field, as_slices
 from inpaint_core.geometry import Healpix
 from inpaint_core.interfaces import Filler, Inpainter
+from inpaint_core.pieces.calls import fill_together, prepare_whole
 from inpaint_core.pieces.cutouts import fill_by_cutouts
-from inpaint_core.pieces.tiles import LARGEST_TILE, fill_by_tiles
+from inpaint_core.pieces.tiles import LARGEST_TILE, FillPiece, fill_by_tiles
 from inpaint_core.registry import spec_of
 
 
@@ -20,14 +21,27 @@ def prepare(method: Inpainter, field: Field, missing: np.ndarray) -> Filler:
 
     ``field`` is zero where missing, and every channel has a known entry.
     """
+    if in_pieces := _splitter(method, field):
+        return partial(in_pieces, field, missing)
+    return prepare_whole(method, field, missing)
+
+
+def batch_limit(method: Inpainter, field: Field) -> int:
+    """How many fields like this one can go to `fill_together`; 1 for those filled in pieces."""
+    if type(method).fill_many is Inpainter.fill_many or _splitter(method, field):
+        return 1
+    return max(1, method.batch_limit(field))
+
+
+def _splitter(method: Inpainter, field: Field) -> FillPiece | None:
+    """What fills the field piece by piece, unless the method takes it whole."""
     if isinstance(field.geometry, Healpix):
-        if not method.spherical:
-            return partial(fill_by_cutouts, partial(_fill_now, method), field, missing)
-    elif method.planar and len(field.pixel_shape) != 2:
-        return partial(_fill_by_slices, method, field, missing)
-    elif missing.size > LARGEST_TILE and (halo := method.halo(field)):
-        return partial(fill_by_tiles, partial(_fill_whole, method), halo, field, missing)
-    return _prepare_whole(method, field, missing)
+        return None if method.spherical else partial(fill_by_cutouts, partial(_fill_now, method))
+    if method.planar and not field.is_image:
+        return partial(_fill_by_slices, method)
+    if field.data.size > LARGEST_TILE and (halo := method.halo(field)):
+        return partial(fill_by_tiles, partial(_fill_whole, method), halo)
+    return None
 
 
 def _fill_now(method: Inpainter, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
@@ -35,43 +49,33 @@ def _fill_now(method: Inpainter, field: Field, missing: np.ndarray, rng: Generat
 
 
 def _fill_whole(method: Inpainter, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
-    return _prepare_whole(method, field, missing)(rng)
-
-
-def _prepare_whole(method: Inpainter, field: Field, missing: np.ndarray) -> Filler:
-    own, holes = field.with_data(field.data.astype(float, order="C")), np.array(missing, order="C")
-    if reason := method.why_not(own, holes):
-        raise NotApplicable(f"{spec_of(method)} {reason}")
-    filler = method.prepare(own, holes)
-
-    def checked(rng: Generator) -> np.ndarray:
-        answer = np.asarray(filler(rng))
-        if answer.shape != missing.shape or answer.dtype.kind not in "biuf":
-            raise InpaintError(
-                f"{spec_of(method)} returned {answer.dtype} of shape {answer.shape}, "
-                f"not real numbers of shape {missing.shape}"
-            )
-        values = answer[missing]
-        if not np.isfinite(values).all():
-            raise InpaintError(f"{spec_of(method)} left values that are not finite")
-        return values
-
-    return checked
+    return prepare_whole(method, field, missing)(rng)
 
 
 def _fill_by_slices(
     method: Inpainter, field: Field, missing: np.ndarray, rng: Generator
 ) -> np.ndarray:
-    shape = (field.channels, -1, *(1, *field.pixel_shape)[-2:])
-    data, holes = field.data.reshape(shape), missing.reshape(shape)
+    data, holes = as_slices(field.data), as_slices(missing)
     if (empty := holes.all(axis=(2, 3)).any(axis=0)).any():
         raise NotApplicable(
             f"{spec_of(method)} fills slice by slice, and slice {empty.argmax()} is wholly missing"
         )
-    values: list[list[np.ndarray]] = [[] for _ in range(field.channels)]
-    for z in np.flatnonzero(holes.any(axis=(0, 2, 3))):
-        filled = _fill_now(method, replace(field, data=data[:, z]), holes[:, z], rng)
-        ends = np.cumsum(holes[:, z].sum(axis=(1, 2)))
-        for channel, part in zip(values, np.split(filled, ends[:-1]), strict=True):
-            channel.append(part)
-    return np.concatenate([part for channel in values for part in channel])
+    wanted = np.flatnonzero(holes.any(axis=(0, 2, 3)))
+    slices, masks = [field.with_data(data[:, z]) for z in wanted], [holes[:, z] for z in wanted]
+    by_slice = [
+        np.split(values, np.cumsum(mask.sum(axis=(1, 2)))[:-1])
+        for values, mask in zip(_fill_alike(method, slices, masks, rng), masks, strict=True)
+    ]
+    return np.concatenate([parts[c] for c in range(field.channels) for parts in by_slice])
+
+
+def _fill_alike(
+    method: Inpainter, fields: list[Field], masks: list[np.ndarray], rng: Generator
+) -> Iterator[np.ndarray]:
+    size = batch_limit(method, fields[0])
+    for start in range(0, len(fields), size):
+        batch = fields[start : start + size]
+        if len(batch) == 1:
+            yield _fill_now(method, batch[0], masks[start], rng)
+        else:
+            yield from fill_together(method, batch, masks[start : start + size], [rng] * len(batch))

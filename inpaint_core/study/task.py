@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Sized
+from collections.abc import Callable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from inpaint_core.containers import has_blanks, holes_in
-from inpaint_core.engine import Job
+from inpaint_core.engine import Job, in_batches, results_of
 from inpaint_core.errors import InpaintNotice, NotApplicable, one_line
 from inpaint_core.field import Field
 from inpaint_core.geometry import FlatSky, Grid, Healpix
@@ -32,11 +32,22 @@ _simulations: Recent[list[np.ndarray]] = Recent(1)
 _fills: Recent[np.ndarray] = Recent(32)
 
 
-class Outcome(NamedTuple):
+@dataclass
+class Outcome:
     samples: dict[int, dict[str, Any]]
     failure: str | None = None
     preview: Preview | None = None
     environment: dict[str, Any] | None = None
+
+    def skip(self, index: int, reason: NotApplicable) -> None:
+        self.samples[index] = {"skipped": one_line(reason)}
+
+
+class _Sample(NamedTuple):
+    number: int
+    method: Inpainter
+    """As given; a job's own may have been picked by it."""
+    seconds: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,33 +57,65 @@ class Task:
     timeout: float | None
 
     def __call__(self) -> Outcome:
-        samples: dict[int, dict[str, Any]] = {}
-        picture = failure = None
+        outcome = Outcome({}, environment=environment())
+        try:
+            for batch in in_batches(self._jobs(outcome)):
+                self._fill(batch, outcome)
+        except (Exception, SystemExit) as error:
+            outcome.failure = one_line(error)
+        return outcome
+
+    def _jobs(self, outcome: Outcome) -> Iterator[tuple[Job, _Sample]]:
         for index in self.indices:
             try:
-                samples[index], case = self._sample(index)
-                if index == self.row.indices[0]:
-                    picture = preview(case.truth, case.missing, case.fill)
+                truth, missing = _problem(self.row.cell, index)
+                method = self._ready(self.row.method, truth)
+                with time_limit(self.timeout):
+                    started = time.perf_counter()
+                    job = Job(truth, missing, method, self.row.cell.seed)
             except NotApplicable as reason:
-                samples[index] = {"skipped": one_line(reason)}
-            except (Exception, SystemExit) as error:
-                failure = one_line(error)
-                break
-        return Outcome(samples, failure, picture, environment())
+                outcome.skip(index, reason)
+            else:
+                yield job, _Sample(index, method, time.perf_counter() - started)
 
-    def _sample(self, index: int) -> tuple[dict[str, Any], Case]:
-        cell = self.row.cell
-        truth, missing = _problem(cell, index)
-        method = self._ready(self.row.method, truth)
-        with time_limit(self.timeout):
-            started = time.perf_counter()
-            job = Job(truth, missing, method, cell.seed)
-            fill = job.result()
-            seconds = time.perf_counter() - started
-        if self.row.method.key in {metric.reference for metric in self.row.metrics}:
-            _remembered(cell, index, self.row.method.key, truth, lambda: fill)
+    def _fill(self, batch: list[tuple[Job, _Sample]], outcome: Outcome) -> None:
+        try:
+            with time_limit(self.timeout and self.timeout * len(batch)):
+                started = time.perf_counter()
+                fills = results_of([job for job, _ in batch])
+                share = (time.perf_counter() - started) / len(batch)
+        except Exception as error:
+            if len(batch) > 1:
+                for alone in batch:  # so that only the sample at fault is blamed
+                    self._fill([alone], outcome)
+            elif isinstance(error, NotApplicable):
+                outcome.skip(batch[0][1].number, error)
+            else:
+                raise
+            return
+        for (job, sample), fill in zip(batch, fills, strict=True):
+            # A batch may round differently from the lone fill that another process would make.
+            if len(batch) == 1 and any(
+                m.reference == self.row.method.key for m in self.row.metrics
+            ):
+                _remembered(self.row.cell, sample.number, self.row.method.key, job.field, fill.copy)
+            case = Case(
+                job.field.with_data(job.field.data.astype(float)),
+                job.missing,
+                fill.astype(float, copy=False),
+            )
+            outcome.samples[sample.number] = {
+                "seconds": sample.seconds + share,
+                "missing": float(np.count_nonzero(job.missing) / job.missing.size),
+                "is_draw": job.method.is_draw,
+                "sky_model": job.method.uses_sky_model(job.field),
+                "picked": None if job.method is sample.method else spec_of(job.method),
+                "measurements": self._measure(case, job, sample.number),
+            }
+            if sample.number == self.row.indices[0]:
+                outcome.preview = preview(case.truth, case.missing, case.fill)
 
-        case = Case(truth.with_data(truth.data.astype(float)), missing, fill.astype(float))
+    def _measure(self, case: Case, job: Job, index: int) -> dict[str, Any]:
         measurements = {}
         for metric in self.row.metrics:
             try:
@@ -82,15 +125,7 @@ class Task:
                 measurements[metric.key] = {"skipped": one_line(reason)}
             except Exception as error:
                 measurements[metric.key] = {"failed": one_line(error)}
-        record = {
-            "seconds": seconds,
-            "missing": float(np.count_nonzero(missing) / missing.size),
-            "is_draw": job.method.is_draw,
-            "sky_model": job.method.uses_sky_model(truth),
-            "picked": None if job.method is method else spec_of(job.method),
-            "measurements": measurements,
-        }
-        return record, case
+        return measurements
 
     def _ready(self, part: Part, truth: Field) -> Inpainter:
         """The method after it has learned, and has run once so that timings leave that out."""
@@ -130,7 +165,9 @@ class Task:
         return replace(case, **extras) if extras else case
 
 
-def _remembered(cell: Cell, index: int, method: str, truth: Field, fill: Any) -> np.ndarray:
+def _remembered(
+    cell: Cell, index: int, method: str, truth: Field, fill: Callable[[], np.ndarray]
+) -> np.ndarray:
     """A reference method's fill serves all the rows of its cell."""
     if truth.data.size > LARGEST_REMEMBERED_FILL:
         return fill()

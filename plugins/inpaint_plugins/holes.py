@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from inpaint_core.field import as_slices
+
 SAMPLES = 1000
 
 
 def solid_share(missing: np.ndarray, radius: int) -> float:
     """The share of missing entries with nothing known within ``radius`` in their slice."""
-    holes = missing[missing.any(axis=tuple(range(1, missing.ndim))).argmax()]
-    holes = holes.reshape(-1, *(1, *holes.shape)[-2:])
+    holes = as_slices(missing)[missing.any(axis=tuple(range(1, missing.ndim))).argmax()]
     index = np.flatnonzero(holes)
     z, y, x = np.unravel_index(index[:: len(index) // SAMPLES | 1], holes.shape)
     steps = np.arange(-radius, radius + 1)

@@ -1,15 +1,24 @@
 """The `pcnn` method."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from inpaint_core import Field, Inpainter, option
 
+if TYPE_CHECKING:
+    from inpaint_plugins.pcnn.model import Network
+
 SHIPPED = Path(__file__).parent / "weights"
+CPU_BATCH_PIXELS = 8 * 128**2
+"""Larger batches are no faster."""
+GPU_BATCH_PIXELS = 64 * 128**2
+"""About those of the largest tile, so that a batch needs no more memory than that."""
 
 
 @dataclass(frozen=True)
@@ -30,31 +39,62 @@ class PCNNInpainter(Inpainter):
     def halo(self, field: Field) -> int:
         return 64 if field.is_sky else 32
 
-    def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
-        import torch
+    def batch_limit(self, field: Field) -> int:
+        network = self._network(field)
+        images = 1 if _takes_colour(network, field) else field.channels
+        is_on_gpu = next(network.parameters()).is_cuda
+        pixels = GPU_BATCH_PIXELS if is_on_gpu else CPU_BATCH_PIXELS
+        return max(1, pixels // (images * math.prod(field.pixel_shape)))
 
-        from inpaint_plugins.pcnn.model import load_network, pick_device, predict
+    def fill(self, field: Field, missing: np.ndarray, rng: Generator) -> np.ndarray:
+        return self._fill([field], [missing])[0]
+
+    def fill_many(
+        self, fields: Sequence[Field], masks: Sequence[np.ndarray], rngs: Sequence[Generator]
+    ) -> list[np.ndarray]:
+        return self._fill(fields, masks)
+
+    def _network(self, field: Field) -> "Network":
+        from inpaint_plugins.pcnn.model import load_network, pick_device
 
         path = self.weights or SHIPPED / f"{'sky' if field.is_sky else 'images'}.safetensors"
         modified = path.stat().st_mtime_ns if path.exists() else 0
-        network = load_network(path, modified, pick_device(self.device))
+        return load_network(path, modified, pick_device(self.device))
 
-        known = field.data[~missing]
-        low, span = known.min(), np.ptp(known) or 1.0
-        images = np.where(missing, 0, (field.data - low) / span).astype(np.float32)
-        together = field.is_colour and network.channels == 3
-        # A batch of one colour image, or of each channel as a grey one.
-        shape = (1 if together else field.channels, network.channels, *field.pixel_shape)
-        batch, holes = (
-            np.broadcast_to(array[None] if together else array[:, None], shape)
-            for array in (images, missing)
-        )
-        total = np.zeros(shape)
+    def _fill(self, fields: Sequence[Field], masks: Sequence[np.ndarray]) -> list[np.ndarray]:
+        import torch
+
+        from inpaint_plugins.pcnn.model import predict
+
+        first = fields[0]
+        network = self._network(first)
+        together = _takes_colour(network, first)
+        # Each field is a batch of one colour image, or of each channel as a grey one.
+        shape = (1 if together else first.channels, network.channels, *first.pixel_shape)
+
+        def as_batch(array: np.ndarray) -> np.ndarray:
+            return np.broadcast_to(array[None] if together else array[:, None], shape)
+
+        scales, images, holes = [], [], [as_batch(missing) for missing in masks]
+        for field, missing in zip(fields, masks, strict=True):
+            known = field.data[~missing]
+            low, span = known.min(), np.ptp(known) or 1.0
+            scales.append((low, span))
+            scaled = np.where(missing, 0, (field.data - low) / span)
+            images.append(as_batch(scaled.astype(np.float32)))
+        totals = np.zeros((len(fields) * shape[0], *shape[1:]))
         with torch.inference_mode():
             for view in range(self.views):
-                output = predict(network, _view(batch, view), _view(holes, view))
-                _view(total, view)[...] += output.cpu().numpy()
-        return low + span / self.views * total.mean(axis=0 if together else 1)
+                turned = ([_view(batch, view) for batch in group] for group in (images, holes))
+                _view(totals, view)[...] += predict(network, *turned).cpu().numpy()
+        return [
+            low + span / self.views * total.mean(axis=0 if together else 1)
+            for (low, span), total in zip(scales, totals.reshape(-1, *shape), strict=True)
+        ]
+
+
+def _takes_colour(network: "Network", field: Field) -> bool:
+    return field.is_colour and network.channels == 3
 
 
 def _view(batch: np.ndarray, number: int) -> np.ndarray:

@@ -48,7 +48,7 @@ class Training:
         images, missing = random_batch(examples, shape, recipe.masks, rng)
         if recipe.is_papers:
             images = np.rint(255 * images) / 255
-        output = predict(network, images, missing)
+        output = predict(network, [images], [missing])
         truth, holes = to_tensor(images, network), to_tensor(missing, network)
         return self.loss(output, truth, holes), ((output - truth) * holes).square().mean()
 

@@ -1,5 +1,6 @@
 """Building, storing and running either network."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -44,8 +45,16 @@ def to_tensor(images: np.ndarray, network: Network) -> Tensor:
     return tensor.to(next(network.parameters()).device, memory_format=torch.channels_last)
 
 
-def predict(network: Network, images: np.ndarray, holes: np.ndarray) -> Tensor:
-    """The network's output for a batch of images in 0..1. What is in the holes is never read."""
-    planes = (-1, *images.shape[2:])
-    first_fill = pyramid_fill(images.reshape(planes), ~holes.reshape(planes)).reshape(images.shape)
-    return network(to_tensor(first_fill, network), to_tensor(~holes, network))
+def predict(network: Network, images: Sequence[np.ndarray], holes: Sequence[np.ndarray]) -> Tensor:
+    """The network's output for batches of images in 0..1, as one. The holes are never read.
+
+    Each batch gets a first fill of its own, whose depth depends on all the holes in it.
+    """
+    first_fills = []
+    for batch, lost in zip(images, holes, strict=True):
+        planes = (-1, *batch.shape[2:])
+        filled = pyramid_fill(batch.reshape(planes), ~lost.reshape(planes))
+        first_fills.append(filled.reshape(batch.shape))
+    return network(
+        to_tensor(np.concatenate(first_fills), network), to_tensor(~np.concatenate(holes), network)
+    )
