@@ -11,6 +11,7 @@ from typing import Any
 from inpaint_core.atomic import write_atomically
 from inpaint_core.registry import registry
 from inpaint_core.report import text
+from inpaint_core.report.latex import as_latex
 from inpaint_core.report.tables import tables
 from inpaint_core.study.results import Results
 from inpaint_core.study.store import check_ours
@@ -61,7 +62,7 @@ def write_report(results: Results, folder: str | Path) -> Path:
         "summary.csv": text.summary_csv(results),
         "unfinished.csv": text.unfinished_csv(results),
         "tables.md": text.as_markdown(results),
-        "tables.tex": text.as_latex(results),
+        "tables.tex": as_latex(results),
         "report.html": page,
     }.items():
         write_atomically(folder / name, content.encode(errors="replace"))

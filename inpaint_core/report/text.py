@@ -1,4 +1,4 @@
-"""Tables for the terminal, Markdown, LaTeX and CSV. Names stay text in each."""
+"""Tables for the terminal, Markdown and CSV. Names stay text in each."""
 
 import csv
 import io
@@ -12,18 +12,6 @@ from inpaint_core.report.tables import Table, tables
 from inpaint_core.study.results import Results
 
 SUMMARY_COLUMNS = "dataset mask method metric value stderr n bin kind seconds sky_model status"
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    # After a line break, a bracket or a star would be read as that command's argument.
-    **{character: f"{{{character}}}" for character in "[]*"},
-}
 
 
 def printable(text: str) -> str:
@@ -31,7 +19,7 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else "?" for c in text)
 
 
-def _grid(table: Table, style: str, escape: Callable[[str], str] = printable) -> str:
+def grid(table: Table, style: str, escape: Callable[[str], str] = printable) -> str:
     cells = [[escape(entry.text) for entry in row] for row in table.rows]
     headers = [escape(header) for header in table.headers]
     return tabulate(cells, headers, style, disable_numparse=True)
@@ -39,7 +27,7 @@ def _grid(table: Table, style: str, escape: Callable[[str], str] = printable) ->
 
 def as_text(results: Results) -> str:
     return "\n\n".join(
-        "\n".join([printable(t.title), _grid(t, "simple"), *(f"  {printable(n)}" for n in t.notes)])
+        "\n".join([printable(t.title), grid(t, "simple"), *(f"  {printable(n)}" for n in t.notes)])
         for t in tables(results)
     )
 
@@ -50,22 +38,9 @@ def as_markdown(results: Results) -> str:
 
     parts = [f"# {escape(results.title)}"]
     for table in tables(results, paired=True):
-        parts += [f"## {escape(table.title)}", _grid(table, "github", escape)]
+        parts += [f"## {escape(table.title)}", grid(table, "github", escape)]
         parts += ["\n".join(f"- {escape(note)}" for note in table.notes)] * bool(table.notes)
     return "\n\n".join(parts) + "\n"
-
-
-def as_latex(results: Results) -> str:
-    def escape(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in printable(text))
-
-    return "\n".join(
-        "\\begin{table}\n\\centering\n"
-        f"\\caption{{{escape('; '.join([table.title, *table.notes]))}}}\n"
-        f"\\resizebox{{\\linewidth}}{{!}}{{%\n{_grid(table, 'latex_raw', escape)}}}\n"
-        "\\end{table}\n"
-        for table in tables(results, paired=True)
-    )
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> str:
