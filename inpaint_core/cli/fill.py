@@ -88,7 +88,7 @@ def fill(
         raise click.UsageError("--jobs, --scheduler and --shard go with --draws")
     if preview and preview.suffix.lower() != ".png":
         raise click.UsageError("--preview writes a .png")
-    hints = pop_hints(options)
+    hints = pop_hints(options, channels, inputs)
     holes = HoleOptions(**options)
     groups = grouped_inputs(inputs, channels, besides=holes.files())
     files = [path for group in groups for path in group]

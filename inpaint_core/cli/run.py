@@ -42,7 +42,7 @@ def run(
         raise click.UsageError("give a study file or --suite, not both")
     if data and changes["datasets"]:
         raise click.UsageError("give --data or --datasets, not both")
-    hints = pop_hints(changes)
+    hints = pop_hints(changes, channels, data)
     study = Study.load(study_file or suite or DEFAULT_SUITE).with_changes(**changes)
     if data:
         from inpaint_core.study.user_data import with_user_data

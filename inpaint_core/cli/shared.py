@@ -1,7 +1,8 @@
 """Options that several commands have."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -67,9 +68,21 @@ reading_options = _together(
 )
 
 
-def pop_hints(options: dict[str, Any]) -> "Hints":
+def pop_hints(options: dict[str, Any], channels: int, files: Sequence[Path]) -> "Hints":
+    """Takes the `reading_options` out of a command's ``options``."""
     from inpaint_core.files import Hints
 
-    return Hints(
-        *(options.pop(key) for key in ("channel_axis", "ordering", "pixel_arcmin", "columns"))
-    )
+    hints = {
+        key: options.pop(key) for key in ("channel_axis", "ordering", "pixel_arcmin", "columns")
+    }
+    given = [key for key, value in hints.items() if value not in (None, ())]
+    given += ["channels"] * (channels > 1)
+    if given and not files:
+        raise click.UsageError(
+            f"{as_flag(given[0])} says how to read your files, and none is given"
+        )
+    return Hints(**hints)
+
+
+def as_flag(option: str) -> str:
+    return "--" + option.replace("_", "-")

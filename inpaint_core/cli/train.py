@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from inpaint_core.cli.shared import pop_hints, reading_options
+from inpaint_core.cli.shared import as_flag, pop_hints, reading_options
 from inpaint_core.options import build, options_of
 from inpaint_core.registry import registry
 from inpaint_core.specs import format_spec
@@ -37,18 +37,20 @@ def _command(name: str, cls: type) -> click.Command:
     def command(
         files: tuple[Path, ...], out: Path, force: bool, channels: int, **flags: Any
     ) -> None:
-        from inpaint_core.files import grouped_inputs, read_field
+        from inpaint_core.files import check_hints, grouped_inputs, read_field
         from inpaint_core.filling.outputs import check_free
 
-        hints = pop_hints(flags)
+        hints = pop_hints(flags, channels, files)
         given = {key: value for key, value in flags.items() if value is not None}
         trainer = build(cls, name, given)
         check_free(out, force, files)
-        examples = [read_field(*group, hints=hints) for group in grouped_inputs(files, channels)]
+        groups = grouped_inputs(files, channels)
+        check_hints(hints, [path for group in groups for path in group])
+        examples = [read_field(*group, hints=hints) for group in groups]
         # Folders stay out of the record, which travels with the result.
         words = ["inpaint-bench", "train", name, *(file.name for file in files)]
         for key, value in given.items():
-            words += [_flag(key), str(value)]
+            words += [as_flag(key), str(value)]
         trainer.train(examples, out, shlex.join([*words, "-o", out.name]))
         usage = format_spec(name, {trainer.loaded_by: str(out)})
         click.echo(f"saved {out}; use it as {shlex.quote(usage)}")
@@ -57,7 +59,7 @@ def _command(name: str, cls: type) -> click.Command:
         is_switch = o.annotation is bool and not o.default
         command.params.append(
             click.Option(
-                [_flag(o.name)],
+                [as_flag(o.name)],
                 default=None,
                 is_flag=is_switch,
                 help=f"{o.help}."
@@ -66,10 +68,6 @@ def _command(name: str, cls: type) -> click.Command:
             )
         )
     return command
-
-
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
 
 
 train = _Trainers("train", help="Learn a method's weights or dictionary, from your files or ours.")

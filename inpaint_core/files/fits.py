@@ -23,16 +23,33 @@ def read_fits(path: Path, hints: Hints) -> Document:
     from inpaint_core.files.healpix import HealpixTable
 
     with _open(path) as hdus:
-        for number, hdu in enumerate(hdus):
-            if isinstance(hdu, fits.BinTableHDU) and not hdu.is_image:
-                if (
-                    "NSIDE" in hdu.header
-                    or hdu.header.get("PIXTYPE") == "HEALPIX"
-                    or hints.ordering
-                ):
-                    return HealpixTable(path, hdus, number, hints)
-            elif hdu.is_image and hdu.header.get("NAXIS") and hdu.size:
-                return FitsImage(path, hdus, number)
+        number = _data_number(hdus, hints)
+        if hdus[number].is_image:
+            return FitsImage(path, hdus, number)
+        return HealpixTable(path, hdus, number, hints)
+
+
+def layout_of(path: Path, hints: Hints) -> str:
+    """From the headers alone: "image", "sky image", or a table's `stated_ordering`."""
+    with warnings.catch_warnings(action="ignore"), fits.open(path) as hdus:
+        hdu = hdus[_data_number(hdus, hints)]
+        if hdu.is_image:
+            return "sky image" if _celestial(hdu.header) else "image"
+        return stated_ordering(hdu.header) or "unordered"
+
+
+def stated_ordering(header: fits.Header) -> str | None:
+    return {"RING": "ring", "NEST": "nested"}.get(str(header.get("ORDERING")).strip().upper()[:4])
+
+
+def _data_number(hdus: fits.HDUList, hints: Hints) -> int:
+    """The place of the first image or HEALPix table."""
+    for number, hdu in enumerate(hdus):
+        if isinstance(hdu, fits.BinTableHDU) and not hdu.is_image:
+            if "NSIDE" in hdu.header or hdu.header.get("PIXTYPE") == "HEALPIX" or hints.ordering:
+                return number
+        elif hdu.is_image and hdu.header.get("NAXIS") and hdu.size:
+            return number
     raise InpaintError("it holds neither an image nor a HEALPix table")
 
 
@@ -113,7 +130,7 @@ class FitsImage(FitsDocument):
         if "BLANK" in header and stored.dtype.kind != "f":
             values = np.where(stored == header["BLANK"], np.nan, values)
         unit = unit_of(header.get("BUNIT"))
-        if stored.ndim >= 2 and (wcs := _celestial(header)):
+        if wcs := _celestial(header):
             self.origin = replace(self.origin, frame=FRAMES.get(wcs.wcs.ctype[0][0]))
             planes = self.in_convention(values.reshape(-1, *stored.shape[-2:]))
             self.field = Field(planes, Car(wcs), "sky", unit)
@@ -146,5 +163,5 @@ def _celestial(header: fits.Header) -> Any:
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about cards that it mends in its own copy
-        wcs = WCS(header, naxis=2) if "CTYPE1" in header else None
+        wcs = WCS(header, naxis=2) if "CTYPE1" in header and header["NAXIS"] >= 2 else None
     return wcs if wcs and wcs.is_celestial else None

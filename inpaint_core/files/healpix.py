@@ -12,7 +12,7 @@ from inpaint_core.engine import to_dtype
 from inpaint_core.errors import InpaintError, unknown
 from inpaint_core.field import Field
 from inpaint_core.files.document import Hints
-from inpaint_core.files.fits import FRAMES, FitsDocument, unit_of
+from inpaint_core.files.fits import FRAMES, FitsDocument, stated_ordering, unit_of
 from inpaint_core.geometry import Healpix
 
 LARGEST_NSIDE = 8192
@@ -35,8 +35,8 @@ class HealpixTable(FitsDocument):
             raise InpaintError(
                 f"it is truncated: {count} of nside {nside}'s {12 * nside**2} pixels are there"
             )
-        ordering = str(header.get("ORDERING") or hints.ordering or "").strip().upper()
-        if not ordering.startswith(("RING", "NEST")):
+        ordering = stated_ordering(header) or hints.ordering
+        if not ordering:
             raise InpaintError("its header has no ORDERING; give --ordering ring or nested")
         pixels = hdu.data[names.pop(0)].ravel().astype(np.int64) if is_partial else None
         if pixels is not None and not (0 <= pixels.min() <= pixels.max() < 12 * nside**2):
@@ -50,7 +50,7 @@ class HealpixTable(FitsDocument):
         units = {unit_of(hdu.columns[name].unit) for name in self.names} - {None}
         if len(units) > 1 and not hints.is_mask:
             raise InpaintError(f"its columns {', '.join(self.names)} have different units")
-        geometry = Healpix(nside, ordering.startswith("NEST"), pixels)
+        geometry = Healpix(nside, ordering == "nested", pixels)
         values = values if hints.is_mask else self.in_convention(values)
         self.field = Field(values, geometry, "sky", next(iter(units), None))
 

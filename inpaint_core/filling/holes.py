@@ -32,6 +32,8 @@ class HoleOptions:
     def __post_init__(self) -> None:
         if self.radius is not None and not self.sources:
             raise InpaintError("--radius goes with --sources")
+        if (self.per_channel or self.threshold is not None) and not (self.holes or self.keep):
+            raise InpaintError("--per-channel and --threshold go with --holes or --keep")
 
     def files(self) -> list[Path]:
         return [*self.holes, *self.keep, *filter(None, [self.sources])]

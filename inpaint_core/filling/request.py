@@ -12,6 +12,7 @@ from inpaint_core.atomic import atomic_path
 from inpaint_core.engine import Job, to_dtype
 from inpaint_core.errors import InpaintError, InpaintNotice
 from inpaint_core.files import Document, Hints, as_channels, read_document
+from inpaint_core.files.applicable import check_hints, check_mask_columns
 from inpaint_core.files.formats import split_name
 from inpaint_core.filling import outputs
 from inpaint_core.filling.ensemble import Moments, spread_draws
@@ -38,6 +39,12 @@ class Request:
     workers: Workers
     inputs: Sequence[Path]
     """None of them may be replaced by another's result."""
+
+    def __post_init__(self) -> None:
+        masks = [*self.holes.holes, *self.holes.keep]
+        check_hints(self.hints, self.inputs, masks + self._method_files())
+        if self.holes.mask_columns:
+            check_mask_columns(masks, self.hints)
 
     def fill(
         self, targets: dict[Path, Path], preview: Path | None, report: Callable[[str], None]
@@ -101,11 +108,12 @@ class Request:
 
     def _aids(self, source: Path) -> list[Path]:
         """Masks and the like, which no result may replace; a map may hold its own mask, though."""
-        named = [
-            Path(v) for v in changed_options(self.method).values() if isinstance(v, str | Path)
-        ]
-        is_fits = split_name(source)[2] == "fits"
-        return [path for path in self.holes.files() + named if not (is_fits and path == source)]
+        aids, is_fits = self.holes.files() + self._method_files(), split_name(source)[2] == "fits"
+        return [path for path in aids if not (is_fits and path == source)]
+
+    def _method_files(self) -> list[Path]:
+        """The method's options that may name a file."""
+        return [Path(v) for v in changed_options(self.method).values() if isinstance(v, str | Path)]
 
     def _label(self, number: int) -> str:
         return f"{number:04}" if self.draws else ""

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from inpaint_core.errors import InpaintError
 from inpaint_core.field import Field
-from inpaint_core.files import Hints, grouped_inputs, read_field
+from inpaint_core.files import Hints, check_hints, grouped_inputs, read_field
 from inpaint_core.interfaces import Dataset
 from inpaint_core.study.definition import Study
 
@@ -34,6 +34,7 @@ class FileDataset(Dataset):
 def with_user_data(study: Study, paths: Sequence[Path], channels: int, hints: Hints) -> Study:
     """Each experiment gets the files that its ``data`` table admits; the others are dropped."""
     groups = grouped_inputs(paths, channels)
+    check_hints(hints, [path for group in groups for path in group], companions=None)
     asked = {name for experiment in study.experiments for name in experiment.data}
     traits = [
         {name: getattr(field, name, None) for name in asked}
