@@ -373,3 +373,15 @@ def test_a_folder_filled_in_place_keeps_its_mask(cli):
     np.testing.assert_array_equal(Image.open("mask.png"), HOLES)
     assert_filled(np.array(Image.open("in.png")), picture())
     assert Image.open("print.tif").mode == "CMYK"
+
+
+@pytest.mark.parametrize("source, target", [("a.jpg", "b.tif"), ("a.tif", "b.png")])
+def test_exif_is_not_dropped_in_silence(cli, source, target):
+    exif = Image.Exif()
+    exif[34665] = {36867: "2020:01:02 03:04:05"}
+    picture = Image.fromarray(smooth((20, 20), high=255).astype(np.uint8))
+    command = ("fill", source, "-o", target, "--saturated", "-m", "mean", "--force")
+    picture.save(source, exif=exif.tobytes())
+    assert "EXIF" in cli(*command).succeeded().err
+    picture.save(source)
+    assert "EXIF" not in cli(*command).succeeded().err

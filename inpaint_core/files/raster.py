@@ -128,7 +128,12 @@ class Raster(Document):
 
     def _tiff(self, path: Path, image: np.ndarray, note: str) -> None:
         import tifffile
+        from PIL import Image
 
+        (exif := Image.Exif()).load(self.info.get("exif", b""))
+        if exif.keys() - {ORIENTATION_TAG}:
+            message = "of the EXIF data, a TIFF keeps only the orientation"
+            warnings.warn(message, InpaintNotice, stacklevel=2)
         field = self.field
         colours = "separated" if self.is_cmyk else "rgb" if field.is_colour else "minisblack"
         samples = field.channels + (self.alpha is not None)

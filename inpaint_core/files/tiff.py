@@ -80,12 +80,12 @@ class Tiff(Raster):
     def save(
         self, path: Path, format: str, data: np.ndarray, changed: np.ndarray, note: str
     ) -> None:
-        if format != "tiff":
-            super().save(path, format, data, changed, note)
-            return
         if self.dropped:
             message = f"the TIFF's {' and '.join(self.dropped)} directory cannot be written again"
             warnings.warn(message, InpaintNotice, stacklevel=2)
+        if format != "tiff":
+            super().save(path, format, data, changed, note)
+            return
         is_big = self.is_big or self.stored.nbytes > 2**32 - 2**25
         with tifffile.TiffWriter(path, byteorder=self.byteorder, bigtiff=is_big) as file:
             for image, settings in zip(self.updated(data, changed), self.settings, strict=True):
