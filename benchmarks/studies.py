@@ -2,17 +2,19 @@
 
 import sys
 import tempfile
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measure import COMMAND, header, row, run_command, timed
-from inpaint_core import create, inpaint
+from inpaint_core import Field, create, inpaint, inpaint_many
 from inpaint_core.seeds import stream
 
 
 def overheads() -> None:
-    """Start-up, reruns, two jobs, and the runner's cost for each sample."""
+    """Start-up, reruns, two jobs, the runner's cost for each sample, and batches."""
     header("what", "seconds", "compared with", "seconds", "ratio")
 
     def fastest(*words: object) -> float:
@@ -53,9 +55,22 @@ def overheads() -> None:
                 seconds / count / each,
             )
 
+    for weights, field in (("sky", patch), ("image", Field(patch.data.repeat(3, axis=0)))):
+        for side in (128, 32):
+            fields = [field.with_data(field.data[:, :side, :side])] * 16
+            masks = [create("mask", "irregular").generate(fields[0], stream("benchmark"))] * 16
+            together = _fastest_fills(inpaint_many, fields, masks, "pcnn")
+            alone = _fastest_fills(map, partial(inpaint, method="pcnn"), fields, masks)
+            what = f"pcnn, {weights} weights, 16 of {side}x{side} one by one"
+            row(what, alone, "in batches", together, alone / together)
+
+
+def _fastest_fills(fills: Callable[..., Iterable[Field]], *arguments: object) -> float:
+    return min(timed(list, fills(*arguments))[1] for _ in range(3))
+
 
 def many(count: int, folder: str) -> None:
-    from inpaint_core import Dataset, Field, MaskGenerator
+    from inpaint_core import Dataset, MaskGenerator
     from inpaint_core.study import Experiment, Study, run_study
 
     patch = create("dataset", "cmb").sample(0, stream("benchmark"))

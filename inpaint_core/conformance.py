@@ -16,7 +16,7 @@ import cloudpickle
 import numpy as np
 
 from inpaint_core.engine import draws, inpaint, inpaint_many
-from inpaint_core.errors import NotApplicable, one_line, unknown
+from inpaint_core.errors import NotApplicable, one_line
 from inpaint_core.field import Field
 from inpaint_core.interfaces import Case, Dataset, Inpainter, MaskGenerator, Metric, Summary
 from inpaint_core.registry import create, registry
@@ -36,13 +36,7 @@ class Finding(NamedTuple):
 def run_checks(component: Any) -> Iterator[Finding]:
     """Check an inpainter, mask generator, metric or dataset, given as an object or by name."""
     if isinstance(component, str):
-        name = parse_spec(component)[0]
-        kinds = [kind for kind in CHECKED_KINDS if registry().matches(kind, name)]
-        if not kinds:
-            raise unknown(
-                "name", name, (e.name for k in CHECKED_KINDS for e in registry().entries[k])
-            )
-        for kind in kinds:
+        for kind in registry().kinds_of(parse_spec(component)[0], CHECKED_KINDS):
             yield from run_checks(create(kind, component))
         return
     suites = {Inpainter: _inpainter, MaskGenerator: _mask, Metric: _metric, Dataset: _dataset}

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from inpaint_core.containers import unpack
+from inpaint_core.dtypes import to_dtype
 from inpaint_core.errors import InpaintError, InpaintNotice
 from inpaint_core.field import Field
 from inpaint_core.interfaces import Filler, Inpainter
@@ -187,16 +188,3 @@ def results_of(jobs: Sequence[Job]) -> list[np.ndarray]:
     masks, rngs = [job.missing for job in jobs], [job._stream(0) for job in jobs]
     values = fill_together(jobs[0].method, fields, masks, rngs)
     return [job._with_values(own) for job, own in zip(jobs, values, strict=True)]
-
-
-def to_dtype(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """The nearest values that ``dtype`` can hold."""
-    if dtype.kind == "b":
-        return values >= 0.5
-    if dtype.kind == "f":
-        largest = np.finfo(dtype).max
-        return np.clip(values.astype(float, copy=False), -largest, largest).astype(dtype)
-    limits = np.iinfo(dtype)
-    # As a float, the largest 64-bit integer rounds up, past the limit.
-    high = np.nextafter(limits.max, 0) if limits.bits == 64 else limits.max
-    return np.clip(np.rint(values.astype(float, copy=False)), limits.min, high).astype(dtype)

@@ -1,7 +1,7 @@
 """Data together with what is known about it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -113,7 +113,11 @@ class Field:
         return self.channels == 3 and not self.is_sky and self.kind in (None, "photo")
 
     def with_data(self, data: np.ndarray) -> Self:
-        return replace(self, data=data)
+        # Every fill comes here several times, and `dataclasses.replace` takes twice as long.
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), data=data)
+        other.__post_init__()
+        return other
 
 
 def as_slices(array: np.ndarray) -> np.ndarray:

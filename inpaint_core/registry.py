@@ -2,6 +2,7 @@
 
 import pkgutil
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
@@ -79,6 +80,12 @@ class Registry:
     def matches(self, kind: str, name: str) -> list[Entry]:
         """The entries called ``name`` or ``provider/name``."""
         return [e for e in self.entries[kind] if name in (e.name, f"{e.provider}/{e.name}")]
+
+    def kinds_of(self, name: str, among: Collection[str] = KINDS) -> list[str]:
+        """The kinds that have an entry called ``name``, of which there must be one."""
+        if kinds := [kind for kind in among if self.matches(kind, name)]:
+            return kinds
+        raise unknown("name", name, {entry.name for kind in among for entry in self.entries[kind]})
 
     def find(self, kind: str, name: str) -> Entry:
         match self.matches(kind, name):

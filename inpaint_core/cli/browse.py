@@ -5,9 +5,8 @@ import inspect
 
 import click
 
-from inpaint_core.errors import unknown
 from inpaint_core.options import options_of
-from inpaint_core.registry import KINDS, registry
+from inpaint_core.registry import registry
 from inpaint_core.specs import parse_spec
 
 
@@ -31,10 +30,7 @@ def list_entries() -> None:
 def describe(name: str) -> None:
     """Explain NAME and its options."""
     name, _ = parse_spec(name)
-    kinds = [kind for kind in KINDS if registry().matches(kind, name)]
-    if not kinds:
-        everything = {entry.name for entries in registry().entries.values() for entry in entries}
-        raise unknown("name", name, everything)
+    kinds = registry().kinds_of(name)
     click.echo("\n".join(_description(kind, name) for kind in kinds), nl=False)
 
 

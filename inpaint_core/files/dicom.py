@@ -8,7 +8,7 @@ import pydicom
 from pydicom.uid import generate_uid
 
 from inpaint_core.errors import InpaintError
-from inpaint_core.field import Field, Kind
+from inpaint_core.field import Field, Kind, as_slices
 from inpaint_core.files.document import Document, Hints, check_size, restore, unscaled
 from inpaint_core.files.formats import is_dicom, visible_files
 
@@ -51,8 +51,7 @@ class Dicom(Document):
     def save(
         self, path: Path, format: str, data: np.ndarray, changed: np.ndarray, note: str
     ) -> None:
-        shape = (len(data), -1, *data.shape[-2:])
-        frames = zip(*(np.moveaxis(a.reshape(shape), 0, -1) for a in (data, changed)), strict=True)
+        frames = zip(*(np.moveaxis(as_slices(a), 0, -1) for a in (data, changed)), strict=True)
         if self.path.is_dir():
             path.mkdir()
         for name, original in self.datasets.items():

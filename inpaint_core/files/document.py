@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from inpaint_core.dtypes import to_dtype
 from inpaint_core.errors import InpaintError
 from inpaint_core.field import Field, Origin
 
@@ -89,7 +90,5 @@ def restore(
     limits: tuple[float, float] = (-np.inf, np.inf),
 ) -> None:  # fmt: skip
     """The inverse of `unscaled`, into the ``changed`` entries of ``stored`` only."""
-    from inpaint_core.engine import to_dtype
-
     values = (real[changed].astype(float) - intercept) / slope
     stored[changed] = to_dtype(np.clip(values, *limits), stored.dtype)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from astropy.io import fits
 
-from inpaint_core.engine import to_dtype
+from inpaint_core.dtypes import to_dtype
 from inpaint_core.errors import InpaintError, unknown
 from inpaint_core.field import Field
 from inpaint_core.files.document import Hints

@@ -90,10 +90,8 @@ def _check_two_toned(values: np.ndarray, path: Path) -> None:
 
 def _regrade(holes: np.ndarray, source: Healpix, target: Healpix, outside: bool) -> np.ndarray:
     """A pixel is a hole if any part of it is. ``outside`` applies off a partial mask."""
-    if (source.nside, source.nest) == (
-        target.nside,
-        target.nest,
-    ) and source.pixels is target.pixels:
+    is_alike = (source.nside, source.nest) == (target.nside, target.nest)
+    if is_alike and source.pixels is target.pixels:
         return holes
 
     regraded = np.empty(target.size, bool)

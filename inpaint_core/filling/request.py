@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from inpaint_core.atomic import atomic_path
-from inpaint_core.engine import Job, to_dtype
+from inpaint_core.dtypes import to_dtype
+from inpaint_core.engine import Job
 from inpaint_core.errors import InpaintError, InpaintNotice
 from inpaint_core.files import Document, Hints, as_channels, read_document
 from inpaint_core.files.applicable import check_hints, check_mask_columns
@@ -80,9 +81,9 @@ class Request:
             parts = documents, targets.values(), np.split(data, ends), np.split(changed, ends)
             for document, target, values, holes in zip(*parts, strict=True):
                 path = outputs.labelled(target, label) if label else target
-                if values.dtype != document.field.data.dtype:
-                    values = to_dtype(values, document.field.data.dtype)
-                outputs.save(document, path, values, holes, note)
+                outputs.save(
+                    document, path, to_dtype(values, document.field.data.dtype), holes, note
+                )
                 report(f"wrote {path}")
 
         moments = Moments(int(missing.sum()) if self.moments else 0)

@@ -22,10 +22,7 @@ DOTS_PER_INCH = 110
 def write_summary(results: Results, folder: str | Path) -> list[Path]:
     """``summary.csv``, ``unfinished.csv``, the gallery and the study's own figures as PNG."""
     folder = Path(folder)
-    contents = {
-        "summary.csv": text.summary_csv(results),
-        "unfinished.csv": text.unfinished_csv(results),
-    }
+    contents = _csv_files(results)
     wanted: dict[str, dict[str, Any]] = {"gallery": {}, **results.figures}
     pictures = [folder / f"{name}.png" for name in wanted]
     is_current = all(_holds(folder / name, content) for name, content in contents.items())
@@ -59,14 +56,20 @@ def write_report(results: Results, folder: str | Path) -> Path:
         environments=environments.values(),
     )  # fmt: skip
     for name, content in {
-        "summary.csv": text.summary_csv(results),
-        "unfinished.csv": text.unfinished_csv(results),
+        **_csv_files(results),
         "tables.md": text.as_markdown(results),
         "tables.tex": as_latex(results),
         "report.html": page,
     }.items():
         write_atomically(folder / name, content.encode(errors="replace"))
     return folder / "report.html"
+
+
+def _csv_files(results: Results) -> dict[str, str]:
+    return {
+        "summary.csv": text.summary_csv(results),
+        "unfinished.csv": text.unfinished_csv(results),
+    }
 
 
 def _rendered(

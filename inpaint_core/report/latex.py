@@ -80,8 +80,8 @@ def _escaped(text: str) -> str:
 def _character(character: str) -> str:
     if character in _SYMBOLS or character.isascii():
         return _SYMBOLS.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    accented = re.fullmatch("([A-Za-z])(.)", unicodedata.normalize("NFD", character))
+    if accented and accented[2] in _ACCENTS:
+        return f"\\{_ACCENTS[accented[2]]}{{{accented[1]}}}"
     # XeLaTeX and LuaLaTeX take any character; pdfLaTeX would stop, so it shows the number.
     return rf"\ifdefined\Uchar {character}\else{{[U+{ord(character):04X}]}}\fi{{}}"

@@ -44,16 +44,13 @@ class Fingerprints:
         if isinstance(value, str | Path) and str(value):
             try:
                 if isinstance(value, str) and registry().matches("method", parse_spec(value)[0]):
-                    return self._of_method(value)
+                    return self.of(create("method", value))
             except InpaintError:
                 pass  # not a method's spec
             if Path(value).is_file() or (isinstance(value, Path) and value.is_dir()):
                 return self.of_path(Path(value))
         is_plain = isinstance(value, str | Path | int | float | None) or hasattr(value, "dtype")
         return digest(value) if is_plain else _of_pickle(value)
-
-    def _of_method(self, spec: str) -> str:
-        return self.of(create("method", spec))
 
     def _of_package(self, module: str) -> str:
         top = module.partition(".")[0]

@@ -68,6 +68,11 @@ class Row:
     def key(self) -> str:
         return digest(self.cell.key, self.method.key)[:24]
 
+    @cached_property
+    def is_reference(self) -> bool:
+        """Whether a metric compares all methods with this one."""
+        return any(metric.reference == self.method.key for metric in self.metrics)
+
 
 def _sample(dataset: Part, seed: int, index: int, purpose: str = "sample") -> Field:
     source: Dataset = dataset.component

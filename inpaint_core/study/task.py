@@ -95,25 +95,23 @@ class Task:
             return
         for (job, sample), fill in zip(batch, fills, strict=True):
             # A batch may round differently from the lone fill that another process would make.
-            if len(batch) == 1 and any(
-                m.reference == self.row.method.key for m in self.row.metrics
-            ):
+            if len(batch) == 1 and self.row.is_reference:
                 _remembered(self.row.cell, sample.number, self.row.method.key, job.field, fill.copy)
-            case = Case(
-                job.field.with_data(job.field.data.astype(float)),
-                job.missing,
-                fill.astype(float, copy=False),
-            )
-            outcome.samples[sample.number] = {
-                "seconds": sample.seconds + share,
-                "missing": float(np.count_nonzero(job.missing) / job.missing.size),
-                "is_draw": job.method.is_draw,
-                "sky_model": job.method.uses_sky_model(job.field),
-                "picked": None if job.method is sample.method else spec_of(job.method),
-                "measurements": self._measure(case, job, sample.number),
-            }
-            if sample.number == self.row.indices[0]:
-                outcome.preview = preview(case.truth, case.missing, case.fill)
+            self._record(job, sample._replace(seconds=sample.seconds + share), fill, outcome)
+
+    def _record(self, job: Job, sample: _Sample, fill: np.ndarray, outcome: Outcome) -> None:
+        truth = job.field.with_data(job.field.data.astype(float))
+        case = Case(truth, job.missing, fill.astype(float, copy=False))
+        outcome.samples[sample.number] = {
+            "seconds": sample.seconds,
+            "missing": float(np.count_nonzero(job.missing) / job.missing.size),
+            "is_draw": job.method.is_draw,
+            "sky_model": job.method.uses_sky_model(job.field),
+            "picked": None if job.method is sample.method else spec_of(job.method),
+            "measurements": self._measure(case, job, sample.number),
+        }
+        if sample.number == self.row.indices[0]:
+            outcome.preview = preview(case.truth, case.missing, case.fill)
 
     def _measure(self, case: Case, job: Job, index: int) -> dict[str, Any]:
         measurements = {}
