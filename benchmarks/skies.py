@@ -24,7 +24,7 @@ from benchmarks.measure import (
 )
 from inpaint_core import Case, Field, create, draws, inpaint
 from inpaint_core.seeds import stream
-from inpaint_plugins.gaussian import kriging
+from inpaint_plugins.gaussian import refinement
 from tests import references
 
 
@@ -61,7 +61,7 @@ def _against(name: str, fields: list[Field], holes: np.ndarray, covariance: np.n
     exact = np.array([weights @ field.data[~holes] for field in fields])
     truth = np.array([field.data[holes] for field in fields])
     # Small maps get tighter settings by default; it is the large maps' that are to be judged.
-    with mock.patch.object(kriging, "SMALL_MAP", 0):
+    with mock.patch.object(refinement, "SMALL_MAP", 0):
         means = np.array([inpaint(field, holes, "wiener").data[holes] for field in fields])
         spread = [(d.data[holes] - means[0]) ** 2 / variance for d in draws(fields[0], holes, 80)]
     error = np.std(np.mean(spread, axis=1)) / math.sqrt(len(spread))

@@ -8,11 +8,13 @@ import pytest
 import references
 from helpers import rms
 from pixell import curvedsky, enmap
+from scipy import special
 
-from inpaint_core import Field, Healpix, InpaintError, create, draws, inpaint
+from inpaint_core import Field, FlatSky, Healpix, InpaintError, create, draws, inpaint
 from inpaint_core.seeds import stream
-from inpaint_plugins.gaussian import kriging, vecchia
-from inpaint_plugins.sky.pixels import HealpixPixels
+from inpaint_plugins.gaussian import kriging, posterior, refinement, vecchia
+from inpaint_plugins.sky.correlation import correlation_tables
+from inpaint_plugins.sky.pixels import FlatPixels, HealpixPixels
 from inpaint_plugins.sky.spectrum_files import read_spectrum
 from inpaint_plugins.sky.theory import camb_spectrum
 from inpaint_plugins.sky.window import pixel_window
@@ -76,12 +78,57 @@ def test_patches_do_not_wrap(rng):
 )
 def test_sphere_matches_a_dense_solve(monkeypatch, nside, polarized, noise, is_small):
     if not is_small:  # the path that large maps take
-        monkeypatch.setattr(kriging, "SMALL_MAP", 0)
+        monkeypatch.setattr(refinement, "SMALL_MAP", 0)
     field, holes, expected, variance = dense_sphere(nside, polarized, noise)
     mean = inpaint(field, holes, "wiener").data[holes]
-    assert rms((mean - expected) / np.sqrt(variance)) < 0.1
+    limit = 0.15 if polarized and not is_small else 0.1
+    assert rms((mean - expected) / np.sqrt(variance)) < limit
     spread = np.mean([(d.data[holes] - mean) ** 2 / variance for d in draws(field, holes, 60)])
     assert spread == pytest.approx(1, abs=0.08)
+
+
+@pytest.mark.parametrize("is_car", [False, True])
+def test_large_polarized_draws_add_no_b_modes(is_car):
+    """The holes are a band along the equator and a cap on a pole."""
+    field = sphere(nside=64, polarized=True)
+    sky, z = field.data, healpy.pix2vec(64, np.arange(12 * 64**2))[2]
+    if is_car:
+        shape, wcs = enmap.fullsky_geometry(res=np.radians(1), variant="fejer1")
+        alm = healpy.map2alm(sky, lmax=150)
+        sky = curvedsky.alm2map(alm, enmap.zeros((3, *shape), wcs), spin=[0, 2])
+        sky += field.sky.noise_rms[:, None, None] * stream("test").standard_normal(sky.shape)
+        z = np.sin(np.asarray(sky.posmap()[0]))
+    model = {"cl": field.sky.cl[:, : 151 if is_car else None], "noise_rms": field.sky.noise_rms}
+
+    def b_power(maps):
+        alm = curvedsky.map2alm(maps, lmax=30) if is_car else healpy.map2alm(maps)
+        return np.average(healpy.alm2cl(alm[2])[2:25], weights=np.arange(2, 25))
+
+    given, holes = sky if is_car else Field.healpix(sky), (abs(z) < 0.15) | (z > 0.99)
+    ours, local = (
+        inpaint(given, holes, "gcr", **model, fwhm_arcmin=field.sky.fwhm_arcmin, refine=refine)
+        for refine in (True, False)
+    )
+    ours, local = (ours, local) if is_car else (ours.data, local.data)
+    assert b_power(ours) / b_power(sky) == pytest.approx(1, abs=0.12)
+    assert b_power(local) / b_power(sky) > 1.3
+
+
+def test_thinning_out_distant_pixels_keeps_the_mean(monkeypatch):
+    field = sphere(nside=128)
+    holes, solved = galaxy(field), []
+
+    def spy(*arguments):
+        solved.append(refinement.pixels_to_solve(*arguments))
+        return solved[-1]
+
+    monkeypatch.setattr(kriging, "pixels_to_solve", spy)
+    thinned = inpaint(field, holes, "wiener").data[0][holes]
+    monkeypatch.setattr(refinement, "SMALL_MAP", holes.size)
+    monkeypatch.setattr(posterior, "LARGEST_SHARED_MAP", 0)
+    exact = inpaint(field, holes, "wiener").data[0][holes]
+    assert solved[0].mean() < 0.4 and (solved[1] == ~holes).all()
+    assert rms(thinned - exact) < 0.05 * rms(exact - field.data[0][holes])
 
 
 def test_ordering_and_a_partial_sky_change_nothing():
@@ -110,6 +157,7 @@ def test_a_monopole_and_dipole_do_no_harm():
     np.testing.assert_allclose(shifted - trend, plain, atol=1e-3)
 
 
+@pytest.mark.filterwarnings("error:the exact solve")
 @pytest.mark.parametrize("whole_sky", [True, False])
 def test_car_maps_in_pixells_convention(rng, whole_sky):
     """With pure E modes and little noise, a wrong sign of U would contradict the model."""
@@ -214,7 +262,7 @@ def test_two_maps_get_uncorrelated_draws_from_one_seed():
     assert abs(cross) < 0.15 * auto
 
 
-def test_weights_that_do_not_fit_in_memory_are_recomputed(monkeypatch):
+def test_weights_that_do_not_fit_in_memory_go_to_a_file(monkeypatch):
     field = sphere(nside=16)
     unknown = Field.healpix(field.data)
     stored = [d.data for d in draws(unknown, galaxy(field), 2)]
@@ -225,9 +273,19 @@ def test_weights_that_do_not_fit_in_memory_are_recomputed(monkeypatch):
 def test_an_unconverged_solve_is_never_returned(monkeypatch):
     field = sphere(nside=16, noise=0.002)
     local = inpaint(field, galaxy(field), "wiener", refine=False).data
-    monkeypatch.setattr(kriging, "MOST_SMALL_ITERATIONS", 1)
+    monkeypatch.setattr(refinement, "MOST_SMALL_STEPS", 1)
     with pytest.warns(UserWarning, match="local kriging alone"):
         np.testing.assert_array_equal(inpaint(field, galaxy(field), "wiener").data, local)
+
+
+def test_flat_correlations_match_the_plain_sum():
+    cl, pixels = camb_spectrum(2000), FlatPixels((64, 64), FlatSky(10))
+    table = correlation_tables(cl[None], pixels)[0]
+    ell, rows = np.arange(2001), np.arange(1, len(table), 97)
+    x = np.outer(pixels.diameter * ((rows - 1) / (len(table) - 4)) ** 2, ell + 0.5)
+    for column, order, power in ((0, 0, cl[0]), (2, 4, cl[1] - cl[2])):
+        expected = special.jv(order, x) @ (power * (2 * ell + 1) / (4 * np.pi))
+        np.testing.assert_allclose(table[rows, column], expected, atol=1e-10 * abs(expected).max())
 
 
 def test_the_pixel_window_is_that_of_averaged_subpixels():

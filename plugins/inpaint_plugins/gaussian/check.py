@@ -4,6 +4,7 @@ import statistics
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from inpaint_core import InpaintError
 from inpaint_plugins.gaussian.clusters import pick_clusters, sky_covariances
@@ -24,13 +25,36 @@ class _Probe(NamedTuple):
     may_be_empty: bool = False
 
 
+class _Scale:
+    """All probes of one scale, as one matrix."""
+
+    def __init__(self, probes: list[_Probe]) -> None:
+        self.entries = np.concatenate([probe.entries for probe in probes])
+        self.modes = sparse.block_diag([probe.modes for probe in probes], "csr")
+        self.counts = np.array([len(probe.modes) for probe in probes])
+        self.starts = np.cumsum(self.counts) - self.counts
+        count = self.counts.sum()
+        self.highest = TOLERATED_FACTOR * np.exp(3 / np.sqrt(count) + 30 / count)
+        self.lowest = 0 if any(probe.may_be_empty for probe in probes) else 1 / self.highest
+
+    def power(self, values: np.ndarray) -> float:
+        """The data's, as a multiple of the model's."""
+        squares = (self.modes @ values[self.entries]) ** 2
+        return statistics.median((np.add.reduceat(squares, self.starts) / self.counts).tolist())
+
+
 class ModelCheck:
     """Compares the power in local eigenmodes of the model with the data's, scale by scale."""
 
     def __init__(self, model: Model, missing: np.ndarray) -> None:
         self.model = model
         parts = {"": (0,)} if model.channels == 1 else {" in T": (0,), " in Q and U": (1, 2)}
-        self.probes = {name: self._probes(part, missing) for name, part in parts.items()}
+        self.scales = {name: self._scales(part, missing) for name, part in parts.items()}
+
+    def _scales(self, channels: tuple[int, ...], missing: np.ndarray) -> dict[str, _Scale]:
+        probes = self._probes(channels, missing)
+        groups = {scale: [probe for probe in probes if probe.scale == scale] for scale in SCALES}
+        return {scale: _Scale(group) for scale, group in groups.items() if group}
 
     def _probes(self, channels: tuple[int, ...], missing: np.ndarray) -> list[_Probe]:
         model, probes = self.model, []
@@ -51,17 +75,9 @@ class ModelCheck:
 
     def verify(self, data: np.ndarray) -> None:
         values = data.T.ravel()
-        for name, probes in self.probes.items():
-            ratios, wrong = {}, []
-            for scale in SCALES:
-                if not (chosen := [probe for probe in probes if probe.scale == scale]):
-                    continue
-                amplitudes = (probe.modes @ values[probe.entries] for probe in chosen)
-                ratios[scale] = ratio = statistics.median(a @ a / len(a) for a in amplitudes)
-                count = sum(len(probe.modes) for probe in chosen)
-                limit = TOLERATED_FACTOR * np.exp(3 / np.sqrt(count) + 30 / count)
-                if ratio > limit or (ratio * limit < 1 and not any(p.may_be_empty for p in chosen)):
-                    wrong.append(scale)
+        for name, scales in self.scales.items():
+            ratios = {size: scale.power(values) for size, scale in scales.items()}
+            wrong = [k for k, s in scales.items() if ratios[k] > s.highest or ratios[k] < s.lowest]
             if wrong:
                 raise InpaintError(
                     f"the data contradict the sky model{name}: {self._cause(ratios, wrong[0])} "

@@ -174,6 +174,30 @@ def sweep(
 
 
 @kernel
+def sweep_back(
+    values: np.ndarray, entries: np.ndarray, starts: np.ndarray, given: np.ndarray,
+    weights: np.ndarray, out: np.ndarray,
+) -> None:  # fmt: skip
+    """The transpose of `sweep`, from ``values``, which it spoils, to the random numbers."""
+    end, unused = len(weights), len(out)
+    for b in range(len(given) - 1, -1, -1):
+        block = entries[starts[b] : starts[b + 1]]
+        n, back = len(block), np.zeros(len(block))
+        end -= (n * (n + 1) - given[b] * (given[b] + 1)) // 2
+        read = end
+        for i in range(given[b], n):
+            row, value = weights[read : read + i + 1], values[block[i]]
+            for j in range(len(row)):
+                back[j] += row[j] * value
+            read += i + 1
+        for j in range(given[b]):
+            values[block[j]] += back[j]
+        unused -= n - given[b]
+        for i in range(given[b], n):
+            out[unused + i - given[b]] = back[i]
+
+
+@kernel
 def precision(
     values: np.ndarray, entries: np.ndarray, starts: np.ndarray, given: np.ndarray,
     weights: np.ndarray, out: np.ndarray,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.random import Generator
 
 from inpaint_core.recent import Recent
 from inpaint_core.seeds import digest
@@ -55,6 +56,14 @@ class Model:
         at_zero = self.table[1]
         sky = at_zero if self.channels == 1 else at_zero[[0, 1, 1]] / [1, 2, 2]
         return NOISE_FLOOR * np.maximum(sky, 1e-20 * sky.max())
+
+    def simulate(self, rng: Generator) -> np.ndarray:
+        """A fresh sky, with noise. It needs `harmonics`."""
+        assert self.harmonics
+        sky = self.harmonics.simulate(rng)
+        if self.noise.any():
+            sky += np.sqrt(self.noise) * rng.standard_normal(sky.shape, np.float32)
+        return sky
 
     def noise_at(self, entries: np.ndarray) -> np.ndarray:
         pixel, channel = np.divmod(entries, self.channels)

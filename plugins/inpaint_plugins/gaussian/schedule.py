@@ -14,6 +14,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from inpaint_plugins.gaussian.kernels import gather
+from inpaint_plugins.gaussian.model import Model
 from inpaint_plugins.native import chunks, thread_count
 from inpaint_plugins.sky.pixels import Pixels
 
@@ -40,13 +41,30 @@ FILLING = (
     Reach(2, (36, 12, 6), (40, 110), 7),
     Reach(3, (40, 16, 8), (50, 80, 120, 60, 40), 8),
 )
+SHARP_FILLING = (Reach(3, (36, 10, 4), (140,), 9), Reach(3, (36, 12, 6), (40, 200), 7), FILLING[2])
 # With T, Q and U each neighbour costs 27 times as much, and distant ones say less.
 POLARIZED_FILLING = (
     Reach(2, (28, 10, 4), (70,), 6),
     Reach(2, (24, 8, 4), (24, 60), 6),
-    Reach(2, (24, 8, 4), (24, 40, 50, 24), 7),
+    Reach(2, (40, 16, 8), (30, 40, 60, 24), 7),
+    Reach(2, (60, 24, 12), (50, 60, 60, 24), 8),
+)
+SHARP_POLARIZED_FILLING = (
+    Reach(2, (28, 10, 4), (140,), 9),
+    Reach(2, (24, 8, 4), (24, 140), 6),
+    *POLARIZED_FILLING[2:],
 )
 PRECONDITIONING = (Reach(2, (32, 10, 4), (), 0),)
+
+
+def reaches_for(model: Model) -> tuple[Reach, ...]:
+    """A spectrum that ends above the noise, at a scale that the pixels resolve, rings far."""
+    spacing, lmax = model.pixels.spacing, model.spectra.shape[1] - 1
+    last_power = model.spectra[: model.channels, -1]
+    is_sharp = lmax * spacing < 4 and (last_power > model.variance.mean(axis=1) * spacing**2).any()
+    if model.channels == 1:
+        return SHARP_FILLING if is_sharp else FILLING
+    return SHARP_POLARIZED_FILLING if is_sharp else POLARIZED_FILLING
 
 
 class Blocks(NamedTuple):
@@ -69,18 +87,21 @@ class _Finder:
         return self.index[found.reshape(len(points), count)]
 
 
+def distances(pixels: Pixels, chosen: np.ndarray, farthest: float = np.inf) -> np.ndarray:
+    """From each small cell to the nearest ``chosen`` one; infinite beyond ``farthest``."""
+    members, found = pixels.cell_members, np.zeros(len(chosen))
+    found[~chosen], _ = _Finder(pixels, members[chosen]).tree.query(
+        pixels.points(members[~chosen]), distance_upper_bound=farthest
+    )
+    return found
+
+
 def near_holes(pixels: Pixels, missing: np.ndarray) -> np.ndarray:
     """The pixels that fine-scale work can be limited to, so that its cost follows the holes."""
-    cells = pixels.small_cells
-    member = np.full(cells.max() + 1, -1)
-    member[cells] = np.arange(len(cells))
-    has_hole = np.zeros(len(member), bool)
-    has_hole[cells[missing.any(axis=0)]] = True
-    distance, _ = _Finder(pixels, member[has_hole]).tree.query(
-        pixels.points(np.maximum(member, 0)),
-        distance_upper_bound=NEAR_PIXELS * pixels.spacing,
-    )
-    return np.isfinite(distance)[cells]
+    has_hole = pixels.cells_with(missing)
+    return np.isfinite(distances(pixels, has_hole, NEAR_PIXELS * pixels.spacing))[
+        pixels.small_cells
+    ]
 
 
 class Schedule:

@@ -1,11 +1,12 @@
 """Correlation functions at true separations, tabulated from angular spectra."""
 
 import numpy as np
-from scipy import special
+from numpy.polynomial.chebyshev import chebvander
+from scipy import fft, special
 
 from inpaint_plugins.sky.pixels import Pixels
 
-ROWS_AT_ONCE = 64
+ROWS_AT_ONCE, ANGLES_AT_ONCE = 64, 2048
 
 
 def correlation_tables(spectra: np.ndarray, pixels: Pixels) -> np.ndarray:
@@ -25,13 +26,26 @@ def correlation_tables(spectra: np.ndarray, pixels: Pixels) -> np.ndarray:
     if spectra.shape[1] == 4:
         _, ee, bb, te = weighted.swapaxes(0, 1)
         terms += [(ee + bb, 2, 2), (ee - bb, 2, -2), (-te, 2, 0)]
-    series = _bessel_series if pixels.is_flat else wigner_series
+    series = _flat_series if pixels.is_flat else wigner_series
     theta = distance if pixels.is_flat else 2 * np.arctan2(distance, 2 - distance)
     return np.stack([series(c, m, k, theta) for c, m, k in terms], axis=-1)
 
 
+def _flat_series(coefficients: np.ndarray, m: int, k: int, theta: np.ndarray) -> np.ndarray:
+    """The flat limit of `wigner_series`, which is a valid covariance on a plane of any size.
+
+    It is even and band-limited, so that a few Chebyshev nodes give it to rounding error.
+    """
+    phase = coefficients.shape[1] * theta.max()
+    count = int(phase / 2 + 6 * phase ** (1 / 3)) + 4
+    nodes = theta.max() * np.cos(np.pi / 2 * (np.arange(count) + 0.5) / count)
+    series = fft.dct(_bessel_series(coefficients, m, k, nodes)) / count
+    series[:, 0] /= 2
+    parts = np.array_split(2 * (theta / theta.max()) ** 2 - 1, len(theta) // ANGLES_AT_ONCE + 1)
+    return np.hstack([series @ chebvander(part, count - 1).T for part in parts])
+
+
 def _bessel_series(coefficients: np.ndarray, m: int, k: int, theta: np.ndarray) -> np.ndarray:
-    """The flat limit of `wigner_series`, which is a valid covariance on a plane of any size."""
     total = np.zeros((len(coefficients), len(theta)))
     for start in range(0, coefficients.shape[1], ROWS_AT_ONCE):
         block = coefficients[:, start : start + ROWS_AT_ONCE]

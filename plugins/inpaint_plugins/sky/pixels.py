@@ -37,6 +37,11 @@ class Pixels(ABC):
         """No two points are farther apart than this."""
         return 2.0
 
+    @property
+    def areas(self) -> np.ndarray | float | None:
+        """The pixels' solid angles if they cover the whole sphere, and otherwise None."""
+        return None
+
     def cells(self, index: np.ndarray, bits: int) -> np.ndarray:
         """Numbers the squares of 2^bits pixels; the lowest two bits are their checker colour."""
         face, y, x = self.coordinates(index)
@@ -53,7 +58,9 @@ class Pixels(ABC):
             bits = y | x | 1 << self.top_level
             levels[start : start + CHUNK] = np.bitwise_count((bits & -bits) - 1)
             cells[start : start + CHUNK] = self.cells(index, CELL_BITS)
-        return levels, cells
+        is_used = np.zeros(cells.max() + 1, bool)
+        is_used[cells] = True
+        return levels, (np.cumsum(is_used, dtype=np.int32) - 1)[cells]
 
     @property
     def levels(self) -> np.ndarray:
@@ -62,8 +69,21 @@ class Pixels(ABC):
 
     @property
     def small_cells(self) -> np.ndarray:
-        """For every pixel, its cell of 8x8."""
+        """For every pixel, its cell of 8x8. They are numbered from zero without gaps."""
         return self._tables[1]
+
+    @cached_property
+    def cell_members(self) -> np.ndarray:
+        """One pixel of each small cell."""
+        members = np.empty(self.small_cells.max() + 1, np.int64)
+        members[self.small_cells] = np.arange(self.size)
+        return members
+
+    def cells_with(self, chosen: np.ndarray) -> np.ndarray:
+        """For each small cell, whether it has any of the entries ``chosen``, (channels, pixels)."""
+        found = np.zeros(len(self.cell_members), bool)
+        found[self.small_cells[chosen.any(axis=0)]] = True
+        return found
 
 
 class FlatPixels(Pixels):
@@ -101,6 +121,18 @@ class CarPixels(Pixels):
     def diameter(self) -> float:
         return min(2.0, 1.5 * self.spacing * math.hypot(*self.face_shape))
 
+    @property
+    def areas(self) -> np.ndarray | None:
+        if not (layout := self.rings()):
+            return None
+        theta, columns = layout[0]["theta"], self.face_shape[1]
+        gap = max(theta.min(), np.pi - theta.max())
+        if layout[0]["nphi"][0] > columns or gap > 1.01 * np.abs(np.diff(theta)).max(initial=0):
+            return None
+        poles = (0, np.pi) if theta[0] < theta[-1] else (np.pi, 0)
+        edges = np.r_[poles[0], (theta[1:] + theta[:-1]) / 2, poles[1]]
+        return np.repeat(2 * np.pi / columns * np.abs(np.diff(np.cos(edges))), columns)
+
     def rings(self) -> tuple[dict[str, np.ndarray], np.ndarray] | None:
         """The rows as whole ducc0 rings and each pixel's place in those, if they are rings."""
         rows, columns = self.face_shape
@@ -127,6 +159,10 @@ class HealpixPixels(Pixels):
         self.geometry, nside = geometry, geometry.nside
         key = (nside, geometry.nest, geometry.pixels)
         super().__init__(geometry.size, (nside, nside), geometry.pixel_radians, key)
+
+    @property
+    def areas(self) -> float | None:
+        return 4 * np.pi / self.size if self.size == 12 * self.geometry.nside**2 else None
 
     def points(self, index: np.ndarray) -> np.ndarray:
         return self.geometry.base().pix2vec(self.geometry.numbers(index))
