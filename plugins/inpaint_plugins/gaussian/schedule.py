@@ -29,7 +29,7 @@ class Reach(NamedTuple):
     block_bits: int
     """A block's side is 2^block_bits steps of its lattice."""
     usable: tuple[int, ...]
-    """Pixels, known or not, on the level's lattice and the next coarser ones."""
+    """Pixels on the level's lattice and the next coarser ones; on lattice 0, only missing ones."""
     known: tuple[int, ...]
     """Known pixels on the level's lattice and the next finer ones, if within ``radius`` steps."""
     radius: float
@@ -54,7 +54,7 @@ SHARP_POLARIZED_FILLING = (
     Reach(2, (24, 8, 4), (24, 140), 6),
     *POLARIZED_FILLING[2:],
 )
-PRECONDITIONING = (Reach(2, (32, 10, 4), (), 0),)
+PRECONDITIONING = (Reach(2, (32, 10, 4), (), np.inf),)
 
 
 def reaches_for(model: Model) -> tuple[Reach, ...]:
@@ -80,7 +80,10 @@ class _Finder:
 
     def __init__(self, pixels: Pixels, index: np.ndarray) -> None:
         self.index = np.append(index, -1)  # the tree reports "none" as one past the end
-        self.tree = cKDTree(pixels.points(index), 16, compact_nodes=False, balanced_tree=False)
+        points = np.empty((len(index), 3))
+        for part, found in pixels.points_in_chunks(index):
+            points[part] = found
+        self.tree = cKDTree(points, 16, compact_nodes=False, balanced_tree=False)
 
     def nearest(self, points: np.ndarray, count: int, radius: float) -> np.ndarray:
         _, found = self.tree.query(points, count, distance_upper_bound=radius)
@@ -132,7 +135,9 @@ class Schedule:
 
         @cache
         def finder(lattice: int, known_in: int | None = None) -> _Finder:
-            chosen = present if known_in is None else self.known[known_in]
+            # On the finest lattice, which is most of the memory, no pixel is held twice.
+            usable = present if lattice else self.missing.any(axis=0)
+            chosen = usable if known_in is None else self.known[known_in]
             chosen = chosen & (pixels.levels >= lattice)
             if lattice < 2:
                 chosen &= near
@@ -159,9 +164,13 @@ class Schedule:
             turns_taken = int(turn[targets[-1]])
             bounds = np.append(np.flatnonzero(opens_block), len(targets))
 
-            searches = [(finder(level + i), n, np.inf) for i, n in enumerate(reach.usable)]
+            radius = reach.radius * 2**level * pixels.spacing
+            searches = [
+                (finder(lattice), n, np.inf if lattice else radius)
+                for lattice, n in enumerate(reach.usable, level)
+            ]
             searches += [
-                (finder(level - i, mask), n, reach.radius * 2**level * pixels.spacing)
+                (finder(level - i, mask), n, radius)
                 for i, n in enumerate(reach.known[: level + 1])
                 for mask in set(self._mask_of)
             ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from inpaint_plugins.sky.pixels import CHUNK, Pixels
+from inpaint_plugins.sky.pixels import Pixels
 
 FITTED_PIXELS = 200_000
 # A dipole is not fitted along directions in which the known pixels hardly spread, or in which
@@ -26,7 +26,6 @@ def fit_trend(pixels: Pixels, values: np.ndarray, missing: np.ndarray) -> np.nda
     mean = values[known].mean()
     dipole = axes @ np.linalg.lstsq((points - centre) @ axes, values[known] - mean)[0]
     trend = np.empty(pixels.size)
-    for start in range(0, pixels.size, CHUNK):
-        index = np.arange(start, min(start + CHUNK, pixels.size))
-        trend[start : start + CHUNK] = pixels.points(index) @ dipole + (mean - centre @ dipole)
+    for part, positions in pixels.points_in_chunks():
+        trend[part] = positions @ dipole + (mean - centre @ dipole)
     return trend

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from inpaint_core import Car, Field, Healpix, MaskGenerator, NotApplicable, option
 from inpaint_core.discs import disc_mask
-from inpaint_plugins.sky.pixels import CHUNK, Pixels, pixels_of
+from inpaint_plugins.sky.pixels import Pixels, pixels_of
 
 
 def _curved(field: Field) -> Pixels:
@@ -49,10 +49,10 @@ class GalacticMask(MaskGenerator):
             profile = np.exp(0.35 * np.cos(longitudes) + ripples.sum(axis=0))
             edges.append(self.coverage * profile / profile.mean())
         band = np.empty(pixels.size, bool)
-        for start in range(0, pixels.size, CHUNK):
-            x, y, z = pixels.points(np.arange(start, min(start + CHUNK, pixels.size))).T
+        for part, points in pixels.points_in_chunks():
+            x, y, z = points.T
             north, south = (
                 np.interp(np.arctan2(y, x), longitudes, e, period=2 * np.pi) for e in edges
             )
-            band[start : start + CHUNK] = (-south < z) & (z < north)
+            band[part] = (-south < z) & (z < north)
         return band.reshape(field.pixel_shape) | SourcesMask(self.sources).generate(field, rng)

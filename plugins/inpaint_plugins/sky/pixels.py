@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +28,15 @@ class Pixels(ABC):
     @abstractmethod
     def points(self, index: np.ndarray) -> np.ndarray:
         """Positions ``(n, 3)``: on the unit sphere or, for a flat patch, in radians."""
+
+    def points_in_chunks(
+        self, index: np.ndarray | None = None
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """Parts of ``index``, or of all pixels, and their `points`, to bound the memory."""
+        count = self.size if index is None else len(index)
+        for start in range(0, count, CHUNK):
+            part = slice(start, min(start + CHUNK, count))
+            yield part, self.points(np.r_[part] if index is None else index[part])
 
     def coordinates(self, index: np.ndarray) -> tuple[np.ndarray | int, np.ndarray, np.ndarray]:
         """The face, y and x."""
