@@ -14,6 +14,7 @@ from inpaint_plugins.baselines import diffusion
 from inpaint_plugins.datasets.bundled import PHOTOS, photo
 from inpaint_plugins.ica import ICAInpainter
 from inpaint_plugins.ica.dictionary import photo_dictionary
+from inpaint_plugins.nlbayes.kernels import complete
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +134,29 @@ def test_pcnn_beats_telea_and_its_own_first_fill_on_an_unseen_photo(rng):
         psnr(inpaint(field, holes, m).data, field.data) for m in ("pcnn", "telea", "pyramid")
     )
     assert pcnn > max(others) + 1
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.8])
+def test_a_group_is_completed_by_its_conditional_mean(rng, share):
+    """Few holes are solved for with the precision, and many with the covariance."""
+    image = rng.standard_normal((2, 40, 40)).cumsum(axis=2).astype(np.float32)
+    missing = np.broadcast_to(rng.random((40, 40)) < share, image.shape).copy()
+    offsets = (40 * np.arange(6)[:, None] + np.arange(6)).ravel()
+    group, planes, prior = rng.choice(1300, 30, replace=False), np.array([0, 1600]), np.eye(36)
+    layout = offsets.astype(np.uint64), planes, np.arange(36, dtype=np.uint64)[::-1].copy()
+    corners, values, _ = complete(
+        image.ravel(), missing.ravel(), group[None], *layout, 0.2, prior.astype("f4"), 0.0, 0.3, 10
+    )
+    members = image.ravel()[planes[:, None, None] + group[:, None] + offsets]
+    sample = np.mean([np.cov(plane.T, bias=True) for plane in members], axis=0)
+    covariance = 0.8 * sample + 0.2 * sample[::-1, ::-1] + 0.3 * prior
+    assert len(corners) >= 8
+    for corner, patch in zip(corners, values.reshape(-1, 2, 36), strict=True):
+        holes, mean = missing.ravel()[corner + offsets], members.mean(axis=1)
+        weights, _ = references.condition(covariance, holes)
+        deviation = (members[:, list(group).index(corner)] - mean)[:, ~holes]
+        expected = mean[:, holes] + deviation @ weights.T
+        np.testing.assert_allclose(patch[:, holes], expected, atol=1e-3)
 
 
 def test_nlbayes_recovers_a_lost_slice_of_a_volume():

@@ -1,8 +1,9 @@
 """What the numba kernels share: one way to compile, LAPACK on small matrices, and threads."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import llvmlite.binding
@@ -13,6 +14,9 @@ from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+TOO_SMALL_FOR_LAPACK = 24
+"""Up to this size, a call costs more than its arithmetic."""
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -30,6 +34,7 @@ def _routine(library: str, name: str, arguments: int) -> Any:
 
 
 _dpotrf = _routine("lapack", "dpotrf", 5)
+_dpotri = _routine("lapack", "dpotri", 5)
 _dtrsm = _routine("blas", "dtrsm", 11)
 _strsm = _routine("blas", "strsm", 11)
 _LETTERS = np.frombuffer(b"ULNR", np.uint8)
@@ -40,11 +45,38 @@ _blas = ThreadpoolController().select(user_api="blas")
 @kernel
 def cholesky(matrix: np.ndarray) -> bool:
     """Replace the lower triangle of a C-ordered float64 matrix by its factor, if it has one."""
+    if len(matrix) <= TOO_SMALL_FOR_LAPACK:
+        for j in range(len(matrix)):
+            scale = 0.0
+            for i in range(j, len(matrix)):
+                rest = matrix[i, j]
+                for k in range(j):
+                    rest -= matrix[i, k] * matrix[j, k]
+                if i == j:
+                    if not rest > 0:
+                        return False
+                    scale = 1 / np.sqrt(rest)
+                matrix[i, j] = rest * scale
+        return True
     sizes = np.empty(2, np.int32)
     sizes[0] = len(matrix)
     # Fortran sees the transpose, so our lower triangle is its upper one.
     _dpotrf(_LETTERS.ctypes, sizes.ctypes, matrix.ctypes, sizes.ctypes, sizes[1:].ctypes)
     return sizes[1] == 0
+
+
+@kernel
+def invert(matrix: np.ndarray) -> bool:
+    """Replace a symmetric C-ordered float64 matrix by its inverse, if it is positive definite."""
+    if not cholesky(matrix):
+        return False
+    sizes = np.empty(2, np.int32)
+    sizes[0] = len(matrix)
+    _dpotri(_LETTERS.ctypes, sizes.ctypes, matrix.ctypes, sizes.ctypes, sizes[1:].ctypes)
+    for i in range(len(matrix)):
+        for j in range(i):
+            matrix[j, i] = matrix[i, j]
+    return True
 
 
 @kernel
@@ -82,14 +114,25 @@ def thread_count() -> int:
     return min(cores, int(limit)) if limit.isdigit() and int(limit) else cores
 
 
-def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """``function`` over ``items`` on all cores, with BLAS on one thread each."""
-    items = list(items)
+def stream_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """``function`` over ``items`` on all cores, with BLAS on one thread each, a few ahead."""
+    items, threads = list(items), thread_count()
     with _blas.limit(limits=1):
-        if len(items) < 2 or thread_count() == 1:
-            return list(map(function, items))
-        with ThreadPoolExecutor(thread_count()) as pool:
-            return list(pool.map(function, items))
+        if len(items) < 2 or threads == 1:
+            yield from map(function, items)
+            return
+        with ThreadPoolExecutor(threads) as pool:
+            started: deque[Future[Result]] = deque()
+            for item in items:
+                started.append(pool.submit(function, item))
+                if len(started) > 8 * threads:
+                    yield started.popleft().result()
+            while started:
+                yield started.popleft().result()
+
+
+def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    return list(stream_threads(function, items))
 
 
 def chunks(count: int, largest: int) -> list[slice]:

@@ -32,17 +32,17 @@ class Patches:
 
 
 class Average:
-    """The weighted mean of overlapping patches."""
+    """The weighted mean of overlapping patches. A ``window`` weighs each patch's entries."""
 
-    def __init__(self, patches: Patches) -> None:
-        self.offsets = patches.offsets
+    def __init__(self, patches: Patches, window: np.ndarray | float = 1) -> None:
+        self.offsets = patches.offsets.astype(np.uint64)
+        self.window = np.full(len(self.offsets), window, np.float32)
         self.total = np.zeros(patches.shape, np.float32)
         self.weight = np.zeros(patches.shape, np.float32)
 
     def add(self, corners: np.ndarray, values: np.ndarray, weights: np.ndarray) -> None:
-        _add(
-            self.total.reshape(-1), self.weight.reshape(-1), corners, self.offsets, values, weights
-        )
+        total, weight = self.total.reshape(-1), self.weight.reshape(-1)
+        _add(total, weight, corners, self.offsets, self.window, values, weights)
 
     def write(self, image: np.ndarray, missing: np.ndarray) -> np.ndarray:
         """Put the mean into the missing entries that a patch covered, and return those."""
@@ -65,9 +65,11 @@ def _count(flags: np.ndarray, corners: np.ndarray, offsets: np.ndarray) -> np.nd
 @kernel
 def _add(
     total: np.ndarray, weight: np.ndarray, corners: np.ndarray, offsets: np.ndarray,
-    values: np.ndarray, weights: np.ndarray,
+    window: np.ndarray, values: np.ndarray, weights: np.ndarray,
 ) -> None:  # fmt: skip
     for p in range(len(corners)):
+        corner = np.uint64(corners[p])
         for i in range(len(offsets)):
-            total[corners[p] + offsets[i]] += weights[p] * values[p, i]
-            weight[corners[p] + offsets[i]] += weights[p]
+            entry, share = corner + offsets[i], weights[p] * window[i]
+            total[entry] += share * values[p, i]
+            weight[entry] += share

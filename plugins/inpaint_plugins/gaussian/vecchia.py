@@ -19,7 +19,7 @@ from inpaint_core import InpaintError
 from inpaint_plugins.gaussian import kernels
 from inpaint_plugins.gaussian.model import Model
 from inpaint_plugins.gaussian.schedule import Blocks, Reach, Schedule
-from inpaint_plugins.native import map_threads, thread_count
+from inpaint_plugins.native import stream_threads
 
 MEMORY_SHARE = 0.5
 
@@ -100,13 +100,11 @@ class Vecchia:
     def _steps(self) -> list[tuple[Blocks, np.ndarray, slice]]:
         """Blocks, their weights, and their place among the targets in filling order."""
         _ = self.model.variance  # computed once, before the threads ask for it
-        store, batch = _Store(), 16 * thread_count()
-        found: list[Blocks] = []
+        store, found = _Store(), []
         for tasks in self.schedule.tasks():
-            for start in range(0, len(tasks), batch):
-                for blocks, weights in map_threads(self._solve, tasks[start : start + batch]):
-                    found.append(blocks)
-                    store.add(weights)
+            for blocks, weights in stream_threads(self._solve, tasks):
+                found.append(blocks)
+                store.add(weights)
         ends = np.cumsum([0] + [len(blocks.entries) - blocks.given.sum() for blocks in found])
         return list(zip(found, store.arrays(), map(slice, ends, ends[1:]), strict=True))
 

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from inpaint_core import Field, Inpainter, create, inpaint, option
 from inpaint_plugins.nlbayes.prior import channel_correlation
-from inpaint_plugins.nlbayes.settings import stages_for
+from inpaint_plugins.nlbayes.settings import stage_for
 
 MOST_JOINT_CHANNELS = 4
 USEFUL_CORRELATION = 0.8
@@ -49,7 +49,8 @@ class NLBayesInpainter(Inpainter):
         shape = (field.channels, *(1, 1, *field.pixel_shape)[-3:])
         image = (guess / scale).astype(np.float32).reshape(shape)
         for group, correlation in _groups(image, holes := missing.reshape(shape), field.is_colour):
-            for stage in stages_for(holes[group], self.effort) if holes[group].any() else []:
+            if holes[group].any():
+                stage = stage_for(holes[group], self.effort)
                 rounds = Rounds(image[group], holes[group], stage, correlation)
                 if correlation is not None:
                     rounds.mix_channels()

@@ -4,16 +4,19 @@ from itertools import combinations
 
 import numpy as np
 
-ROUGHNESS, NUGGET = 1.3, 0.002
+ROUGHNESS, NUGGET, GRAIN = 1.3, 0.002, 0.8
 LARGEST_CORRELATION = 0.99
 
 
-def spatial_prior(sides: tuple[int, ...]) -> np.ndarray:
-    """A powered exponential, scaled so that neighbouring pixels differ by a variance of one."""
+def spatial_prior(sides: tuple[int, ...], is_grainy: bool) -> np.ndarray:
+    """A powered exponential, scaled so that neighbouring pixels differ by a variance of about one.
+
+    The grainy one falls off within a pixel, and so takes part of each known value for noise.
+    """
     places = np.indices(sides).reshape(len(sides), -1)
     distance = np.linalg.norm(places[:, :, None] - places[:, None], axis=0)
-    length = 2.0 * max(sides)
-    covariance = np.exp(-((distance / length) ** ROUGHNESS)) * length**ROUGHNESS / 2
+    length, power = (GRAIN, 1) if is_grainy else (2.0 * max(sides), ROUGHNESS)
+    covariance = np.exp(-((distance / length) ** power)) * length**power / 2
     return covariance + NUGGET * np.eye(len(covariance))
 
 

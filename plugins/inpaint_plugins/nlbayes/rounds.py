@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 from scipy import ndimage
 
-from inpaint_plugins.native import chunks, map_threads
+from inpaint_plugins.native import chunks, stream_threads
 from inpaint_plugins.nlbayes import kernels
 from inpaint_plugins.nlbayes.prior import spatial_prior
 from inpaint_plugins.nlbayes.settings import Stage
 from inpaint_plugins.patches import Average, Patches
 
-GROUPS_PER_TASK, TASKS_AT_ONCE = 128, 64
-LAST_PRIOR = 0.025
-FLAT_AREA_SHARE = 0.02
+GROUPS_PER_TASK = 128
+SYMMETRY = 0.15
+FLAT_AREA_SHARE = 0.05
 UNKNOWN_MEAN_VARIANCE = 300.0
 
 Estimates = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -38,12 +38,20 @@ class Rounds:
         sides = tuple(np.minimum(stage.sides, image.shape[1:]))
         self.patches = Patches(image.shape, sides)
         self.area = area = len(self.patches.offsets) // len(image)
-        self.prior = spatial_prior(sides)
+        self.prior = spatial_prior(sides, stage.is_grainy)
+        offsets, turned = (
+            self.patches.offsets.astype(np.uint64),
+            np.arange(area, dtype=np.uint64)[::-1],
+        )
         if correlation is None:
-            self.layout = self.patches.offsets[:area], self.patches.offsets[::area].copy()
+            self.layout = offsets[:area], self.patches.offsets[::area].copy(), turned.copy()
         else:
-            self.layout = self.patches.offsets, np.zeros(1, np.int64)
+            turned = np.add.outer(np.arange(0, len(offsets), area, dtype=np.uint64), turned).ravel()
+            self.layout = offsets, np.zeros(1, np.int64), turned
             self.prior = np.kron(correlation, self.prior)
+        places = np.indices(sides).reshape(3, -1).T - (np.array(sides) - 1) / 2
+        window = np.exp(stage.rim * (places**2).sum(axis=1) / (max(sides) / 2) ** 2)
+        self.window = np.tile(window, len(image))
 
     def mix_channels(self) -> None:
         """A first guess that knows that channels go together: the prior's conditional mean."""
@@ -68,34 +76,31 @@ class Rounds:
         least = FLAT_AREA_SHARE * float(np.square(np.diff(image)).sum()) / image.size + 1e-9
         stride = max(1, max(sides) - effort.overlap)
 
-        for number, strength in enumerate(
-            np.geomspace(self.stage.first_prior, LAST_PRIOR, effort.rounds)
-        ):
-            guide, before = image.mean(axis=0).ravel(), image[self.missing]
+        for number, strength in enumerate(np.geomspace(*self.stage.priors, effort.rounds)):
+            guide, before = image.mean(axis=0), image[self.missing]
+            if self.stage.blur:
+                guide = ndimage.gaussian_filter(guide, self.stage.blur)
             complete = self._completer(self.prior, strength, strength * least, effort.targets)
             self._average(
-                lambda corners: complete(match(guide, corners=corners)),  # noqa: B023
+                lambda corners: complete(match(guide.ravel(), corners=corners)),  # noqa: B023
                 self.patches.grid(stride, shift=2 * number),
             )
-            if number < effort.rounds - 1:
-                # Each round moves only part of the way, as its own guess is among the evidence.
+            # A round moves only part of the way, as its own guess is among the evidence.
+            if number < effort.rounds - 1 or effort.rounds == 1:
                 image[self.missing] += self.stage.momentum * (image[self.missing] - before)
 
     def _completer(
         self, prior: np.ndarray, relative: float, absolute: float, targets: int
     ) -> Callable[[np.ndarray], Estimates]:
         flat, lost = self.image.reshape(-1), self.missing.reshape(-1)
-        model = (*self.layout, prior.astype(np.float32), relative, absolute, targets)
+        model = (*self.layout, SYMMETRY, prior.astype(np.float32), relative, absolute, targets)
         return lambda groups: kernels.complete(flat, lost, groups, *model)
 
     def _average(self, estimate: Callable[[np.ndarray], Estimates], corners: np.ndarray) -> None:
         """Replace the holes by the mean of the estimates that start from patches with holes."""
         corners = corners[self.patches.count(self.missing, corners) > 0]
         parts = [corners[part] for part in chunks(len(corners), GROUPS_PER_TASK)]
-        average = Average(self.patches)
-        for start in range(0, len(parts), TASKS_AT_ONCE):
-            for found, values, doubts in map_threads(
-                estimate, parts[start : start + TASKS_AT_ONCE]
-            ):
-                average.add(found, values, (doubts**-0.5).astype(np.float32))
+        average = Average(self.patches, self.window)
+        for found, values, doubts in stream_threads(estimate, parts):
+            average.add(found, values, (doubts**-0.5).astype(np.float32))
         average.write(self.image, self.missing)

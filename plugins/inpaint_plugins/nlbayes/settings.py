@@ -18,40 +18,55 @@ class Effort(NamedTuple):
 
 MOSTLY_MISSING = 0.6
 EFFORTS = {1: Effort(4, 1, 32, 6), 2: Effort(7, 2, 48, 10), 3: Effort(12, 3, 64, 16)}
+SCATTERED_EFFORTS = {1: Effort(4, 1, 28, 12), 2: Effort(6, 2, 40, 20), 3: Effort(10, 3, 48, 32)}
+MOSTLY_MISSING_EFFORTS = {
+    1: Effort(4, 1, 24, 16),
+    2: Effort(8, 3, 32, 28),
+    3: Effort(14, 4, 32, 32),
+}
+LONE_ROUNDS = {1: 1, 2: 3, 3: 5}
 
 
 class Stage(NamedTuple):
-    """Some rounds with one size of patch."""
+    """How the rounds work on one group of channels."""
 
     sides: tuple[int, ...]
     reach: tuple[int, ...]
     effort: Effort
     handicap: float = 0.0
     """How much a candidate's distance grows with its own share of holes."""
-    first_prior: float = 0.3
+    blur: float = 0.0
+    """Patches are compared in a copy smoothed by so many pixels, which hides the fill's flaws."""
+    rim: float = 0.0
+    """How much more a patch's rim counts than its centre, in the log."""
+    is_grainy: bool = False
+    priors: tuple[float, float] = (0.3, 0.025)
+    """The prior's strength in the first and the last round."""
     momentum: float = 0.6
 
 
-def stages_for(missing: np.ndarray, level: int) -> list[Stage]:
+def stage_for(missing: np.ndarray, level: int) -> Stage:
     """``missing`` is (channels, depth, rows, columns)."""
-    effort, share = EFFORTS[level], missing.mean()
-    is_sparse = solid_share(missing, 1) < 0.02
-    if is_sparse and share < 0.25:
-        # Lone missing pixels are about as good after one round as they will get.
-        effort = effort._replace(rounds=(effort.rounds + 1) // 3)
+    share, is_scattered = missing.mean(), solid_share(missing, 1) < 0.02
+    is_shared = (missing == missing[0]).all()
+    effort = (SCATTERED_EFFORTS if is_scattered and is_shared else EFFORTS)[level]
+    if is_scattered and share < 0.25:
+        effort = effort._replace(rounds=LONE_ROUNDS[level], targets=EFFORTS[level].targets)
     if missing.shape[1] > 1:
-        return [Stage((3, 4, 4), (2, 4, 4), effort._replace(overlap=effort.overlap - 1))]
-    if not (missing == missing[0]).all():
+        effort = EFFORTS[level]._replace(rounds=effort.rounds)
+        return Stage((3, 4, 4), (2, 4, 4), effort._replace(overlap=effort.overlap - 1))
+    if not is_shared:
         # Patches span the channels, and so many more dimensions need more members.
-        return [Stage((1, 6, 6), (0, 12, 12), effort._replace(members=effort.members * 4 // 3))]
+        effort = effort._replace(members=effort.members * 4 // 3)
+        return Stage((1, 6, 6), (0, 12, 12), effort, is_grainy=True)
     if has_large_holes(missing):
-        return [Stage((1, 10, 10), (0, 16, 16), effort._replace(overlap=effort.overlap + 3), 2)]
-    small = (1, 6, 6) if is_sparse else (1, 7, 7)
-    if share < MOSTLY_MISSING:
-        return [Stage(small, (0, 12, 12), effort)]
-    # With so few pixels left, only large patches can tell which way fine stripes run.
-    coarse = Effort(effort.rounds * 5 // 7, effort.overlap + 2, effort.members * 4 // 3, 6)
-    return [
-        Stage((1, 12, 12), (0, 16, 16), coarse, first_prior=1, momentum=0.9),
-        Stage(small, (0, 16, 16), effort, first_prior=1, momentum=0.9),
-    ]
+        effort = effort._replace(overlap=effort.overlap + 3)
+        return Stage((1, 10, 10), (0, 16, 16), effort, handicap=2, blur=0.5, rim=0.5)
+    if share >= MOSTLY_MISSING:
+        return Stage(
+            (1, 7, 7), (0, 13, 13), MOSTLY_MISSING_EFFORTS[level], handicap=3, blur=0.55, rim=0.5,
+            is_grainy=True, priors=(2, 0.06), momentum=0.8,
+        )  # fmt: skip
+    if is_scattered:
+        return Stage((1, 6, 6), (0, 12, 12), effort, blur=0.5, is_grainy=True, priors=(0.3, 0.015))
+    return Stage((1, 7, 7), (0, 12, 12), effort)
