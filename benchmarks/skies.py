@@ -23,8 +23,9 @@ from benchmarks.measure import (
     timed,
 )
 from inpaint_core import Case, Field, create, draws, inpaint
+from inpaint_core.recent import Recent
 from inpaint_core.seeds import stream
-from inpaint_plugins.gaussian import refinement
+from inpaint_plugins.gaussian import posterior, refinement
 from tests import references
 
 
@@ -60,20 +61,25 @@ def _against(name: str, fields: list[Field], holes: np.ndarray, covariance: np.n
     weights, variance = references.condition(covariance, holes.ravel())
     exact = np.array([weights @ field.data[~holes] for field in fields])
     truth = np.array([field.data[holes] for field in fields])
-    # Small maps get tighter settings by default; it is the large maps' that are to be judged.
-    with mock.patch.object(refinement, "SMALL_MAP", 0):
-        means = np.array([inpaint(field, holes, "wiener").data[holes] for field in fields])
-        spread = [(d.data[holes] - means[0]) ** 2 / variance for d in draws(fields[0], holes, 80)]
-    error = np.std(np.mean(spread, axis=1)) / math.sqrt(len(spread))
-    row(
-        name, f"{holes.mean():.0%}", rms((means - exact) / np.sqrt(variance)),
-        f"{rms(means - truth) / rms(exact - truth):.4f}", f"{np.mean(spread):.3f} ± {error:.3f}",
-    )  # fmt: skip
+    for settings, small in (("default", refinement.SMALL_MAP), ("of large maps", 0)):
+        # No preparation is shared, or the second settings would get the first's.
+        with (
+            mock.patch.object(refinement, "SMALL_MAP", small),
+            mock.patch.object(posterior, "_small", Recent(2)),
+        ):
+            means = np.array([inpaint(field, holes, "wiener").data[holes] for field in fields])
+            ensemble = draws(fields[0], holes, 80)
+            spread = [np.mean((d.data[holes] - means[0]) ** 2 / variance) for d in ensemble]
+        row(
+            name, settings, rms((means - exact) / np.sqrt(variance)),
+            f"{rms(means - truth) / rms(exact - truth):.4f}",
+            f"{np.mean(spread):.3f} ± {np.std(spread) / math.sqrt(len(spread)):.3f}",
+        )  # fmt: skip
 
 
 def dense(*nsides: str) -> None:
     """Against a dense solve that takes monopole and dipole as unknown."""
-    header("sky", "missing", "mean's error / sigma", "RMSE / dense", "variance / dense")
+    header("sky", "settings", "mean's error / sigma", "RMSE / dense", "variance / dense")
     fields = [_sky("cmb[size=96]", index) for index in range(32)]
     covariance = references.flat_covariance((96, 96), 6.87, fields[0].sky.cl)
     for mask in () if nsides else ("irregular[coverage=0.25]", "circle[radius=25]"):
