@@ -1,6 +1,7 @@
 """wiener and gcr against dense solves, on every geometry."""
 
 from functools import cache
+from itertools import product
 
 import healpy
 import numpy as np
@@ -10,11 +11,12 @@ from helpers import rms
 from pixell import curvedsky, enmap
 from scipy import special
 
-from inpaint_core import Field, FlatSky, Healpix, InpaintError, create, draws, inpaint
+from inpaint_core import Car, Field, FlatSky, Healpix, InpaintError, create, draws, inpaint
 from inpaint_core.seeds import stream
 from inpaint_plugins.gaussian import kriging, posterior, refinement, vecchia
+from inpaint_plugins.gaussian.clusters import sky_covariances
 from inpaint_plugins.sky.correlation import correlation_tables
-from inpaint_plugins.sky.pixels import FlatPixels, HealpixPixels
+from inpaint_plugins.sky.pixels import CarPixels, FlatPixels, HealpixPixels
 from inpaint_plugins.sky.spectrum_files import read_spectrum
 from inpaint_plugins.sky.theory import camb_spectrum
 from inpaint_plugins.sky.window import pixel_window
@@ -112,6 +114,46 @@ def test_large_polarized_draws_add_no_b_modes(is_car):
     ours, local = (ours, local) if is_car else (ours.data, local.data)
     assert b_power(ours) / b_power(sky) == pytest.approx(1, abs=0.12)
     assert b_power(local) / b_power(sky) > 1.3
+
+
+def large_scale_b(maps):
+    return healpy.anafast(maps, iter=1)[2, 2:20].mean()
+
+
+@pytest.mark.parametrize("dust", [0, 0.2])
+def test_an_estimated_model_has_the_maps_own_large_scale_b_modes(dust):
+    field = sphere(nside=64, polarized=True)
+    maps, holes = field.data, galaxy(field)
+    if dust:  # Q and U turned by 45 degrees hold B in place of E
+        _, q, u = sphere(1, nside=64, polarized=True).data
+        maps = maps + dust * np.stack([0 * q, -u, q])
+    filled = inpaint(Field.healpix(maps), holes).data
+    assert 0.6 < large_scale_b(filled) / large_scale_b(maps) < 1.6
+
+
+@pytest.mark.parametrize("noisy, factor", [(np.s_[:5], 1e5), (np.s_[:2000], 20)])
+def test_down_weighted_pixels_let_no_e_into_b(noisy, factor):
+    field = sphere(nside=64, polarized=True)
+    noise = field.sky.noise_rms[:, None] * np.ones(field.data.shape)
+    noise[:, noisy] *= factor
+    holes = np.abs(healpy.pix2vec(64, np.arange(12 * 64**2))[2]) < 0.2
+    filled = inpaint(field, holes, "gcr", noise_rms=noise).data
+    assert large_scale_b(filled) / large_scale_b(field.data) < 1.5
+
+
+def test_polarization_on_a_pole_has_each_pixels_own_frame():
+    shape, wcs = enmap.fullsky_geometry(res=np.radians(30), variant="cc")
+    pixels, spectra = CarPixels((7, 12), Car(wcs)), np.zeros((4, 4))
+    spectra[1, 2] = 1
+    columns = []
+    for index, phase in [(2, 1), *product((5, 7), (0.5**0.5, 0.5**0.5 * 1j))]:  # l = 2, every m
+        alm = np.zeros((3, 10), complex)
+        alm[1, index] = phase
+        columns.append(curvedsky.alm2map(alm, enmap.zeros((3, *shape), wcs), spin=[0, 2]))
+    root = np.transpose(columns, (2, 3, 1, 0)).reshape(-1, len(columns))
+    table = correlation_tables(spectra[None], pixels)
+    ours = sky_covariances(pixels, np.arange(3 * pixels.size), 3, table)[0]
+    np.testing.assert_allclose(ours, root @ root.T, atol=1e-6)
 
 
 def test_thinning_out_distant_pixels_keeps_the_mean(monkeypatch):
@@ -273,7 +315,7 @@ def test_weights_that_do_not_fit_in_memory_go_to_a_file(monkeypatch):
 def test_an_unconverged_solve_is_never_returned(monkeypatch):
     field = sphere(nside=16, noise=0.002)
     local = inpaint(field, galaxy(field), "wiener", refine=False).data
-    monkeypatch.setattr(refinement, "MOST_SMALL_STEPS", 1)
+    monkeypatch.setattr(refinement, "MOST_STEPS", (1, 1))
     with pytest.warns(UserWarning, match="local kriging alone"):
         np.testing.assert_array_equal(inpaint(field, galaxy(field), "wiener").data, local)
 

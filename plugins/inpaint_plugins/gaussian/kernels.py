@@ -24,9 +24,11 @@ def _double_angle(points: np.ndarray, i: int, j: int, flat: bool) -> tuple[float
     if not flat:
         dx, dy, dz = south, east, points[j, 2] - z
         south, east = z * (x * dx + y * dy) - (x * x + y * y) * dz, x * dy - y * dx
+        # The meridian joins them. It also stands for the many geodesics to an antipode.
+        if east * east <= 1e-24 * (x * x + y * y) * (points[j, 0] ** 2 + points[j, 1] ** 2):
+            return 1.0, 0.0
     norm = south * south + east * east
-    # Every geodesic joins a point to itself and to its antipode; take the meridian.
-    if norm == 0 or (not flat and norm < 1e-24 and x * points[j, 0] + y * points[j, 1] < -1e-20):
+    if norm == 0:
         return 1.0, 0.0
     return (south * south - east * east) / norm, 2 * south * east / norm
 

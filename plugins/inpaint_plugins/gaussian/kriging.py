@@ -8,13 +8,14 @@ which needs no iteration, if F's squared error, which this adds to the variance,
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from inpaint_plugins.gaussian import refinement
-from inpaint_plugins.gaussian.bmodes import BModeCleaning
+from inpaint_plugins.gaussian.bmodes import BModeCleaning, cleaning_for
 from inpaint_plugins.gaussian.model import Model
 from inpaint_plugins.gaussian.refinement import Refinement, pixels_to_solve
 from inpaint_plugins.gaussian.schedule import DENSE_ENTRIES, reaches_for
@@ -24,25 +25,32 @@ LARGEST_EXCESS_VARIANCE = 0.04
 
 
 class Kriging:
-    def __init__(self, model: Model, missing: np.ndarray, refine: bool) -> None:
+    """``estimated_from`` is the data, if the model's spectra are only an estimate."""
+
+    def __init__(
+        self, model: Model, missing: np.ndarray, refine: bool,
+        estimated_from: np.ndarray | None = None,
+    ) -> None:  # fmt: skip
+        # The local fill of a tiny map is one dense solve, and so already exact.
+        self.has_harmonics = missing.size > DENSE_ENTRIES and model.harmonics is not None
+        refine = refine and self.has_harmonics
+        cleaning = cleaning_for(model, missing) if refine else None
+        if cleaning and estimated_from is not None:
+            model = replace(model, spectra=cleaning.measure(estimated_from))
         self.model, self.missing = model, missing
         self.is_small = missing.size <= refinement.SMALL_MAP
-        # The local fill of a tiny map is one dense solve, and so already exact.
-        self.harmonics = model.harmonics if missing.size > DENSE_ENTRIES else None
         self.local = Vecchia(model, missing, ~missing, reaches_for(model))
         self.correction: Refinement | BModeCleaning | None = None
-        if not (refine and self.harmonics):
-            return
-        if model.channels == 3 and not self.is_small and (areas := model.pixels.areas) is not None:
-            self.correction = BModeCleaning(model, missing, areas)
-        elif (solved := pixels_to_solve(model, missing)).any():
+        if cleaning and not self.is_small:
+            self.correction = cleaning
+        elif refine and (solved := pixels_to_solve(model, missing)).any():
             self.correction = Refinement(model, missing, self.local, solved)
 
     def mean(self, data: np.ndarray) -> np.ndarray:
         return self.correction.mean(data) if self.correction else self.local.fill(data)
 
     def sampler(self, data: np.ndarray) -> Callable[[Generator], np.ndarray]:
-        if not self.harmonics:
+        if not self.has_harmonics:
             return lambda rng: self.local.fill(data, rng)
         # However small F's error in Q and U, it is large beside the B modes on large scales.
         mean = None if self.is_small or len(data) == 3 else self.mean(data)
@@ -61,7 +69,7 @@ class Kriging:
 
     def simulate(self, rng: Generator) -> np.ndarray:
         """A fresh sky, with noise, that knows nothing of the data."""
-        if not self.harmonics:
+        if not self.has_harmonics:
             return self._unconstrained.fill(np.zeros(self.missing.shape), rng)
         return self.model.simulate(rng)
 

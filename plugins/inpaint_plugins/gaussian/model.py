@@ -52,10 +52,13 @@ class Model:
         return np.maximum(self.noise, self.noise_floor[:, None])
 
     @cached_property
-    def noise_floor(self) -> np.ndarray:
+    def sky_variance(self) -> np.ndarray:
         at_zero = self.table[1]
-        sky = at_zero if self.channels == 1 else at_zero[[0, 1, 1]] / [1, 2, 2]
-        return NOISE_FLOOR * np.maximum(sky, 1e-20 * sky.max())
+        return at_zero if self.channels == 1 else at_zero[[0, 1, 1]] / [1, 2, 2]
+
+    @cached_property
+    def noise_floor(self) -> np.ndarray:
+        return NOISE_FLOOR * np.maximum(self.sky_variance, 1e-20 * self.sky_variance.max())
 
     def simulate(self, rng: Generator) -> np.ndarray:
         """A fresh sky, with noise. It needs `harmonics`."""

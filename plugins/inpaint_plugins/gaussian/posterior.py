@@ -74,7 +74,7 @@ class Posterior:
                 model = estimate_model(pixels, residual, holes, noise[channels])
                 if noise[channels].any():
                     ModelCheck(model, holes).verify(residual)
-                self.parts.append((channels, Kriging(model, holes, settings.refine)))
+                self.parts.append((channels, Kriging(model, holes, settings.refine, residual)))
             else:
                 model = Model(spectra if polarized else spectra[:1], noise[channels], pixels)
                 self.parts.append((channels, _checked(model, residual, holes, settings)))

@@ -22,7 +22,8 @@ SETTLED = {1: 0.018, 3: 0.0035}
 sigmas, times the root of the share of the residual that is left. It leaves about 0.05 sigma."""
 SMALL_MAP = 50_000
 """Up to so many values, steps cost little, and all known pixels are solved for."""
-MOST_STEPS, MOST_SMALL_STEPS = 200, 2000
+MOST_STEPS, MOST_WORK = (200, 2000), 2e8
+"""Within the first range, a solve may take this many steps times values."""
 TRIAL_SKIES, TRIAL_ERROR = 4, 0.07
 MOST_NEAR_PIXELS = {1: 100_000, 3: 1_000_000}
 MOST_GRADED_PIXELS = {1: 4_000_000, 3: 1_000_000}
@@ -109,7 +110,7 @@ class Refinement:
 
     def _settle(self, data: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """The mean once it has stopped moving, and the probe's readings on the way there."""
-        most = MOST_SMALL_STEPS if data.size <= SMALL_MAP else MOST_STEPS
+        most = int(np.clip(MOST_WORK / data.size, *MOST_STEPS))
         readings = []
         for step, (mean, left) in enumerate(islice(self._means(data), most + 1)):
             readings.append(now := self.probe.read(mean))

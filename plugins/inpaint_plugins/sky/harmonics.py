@@ -98,18 +98,25 @@ class RingHarmonics(Harmonics):
             alm[i] += white[j] * (amplitude / unit / np.sqrt(2)).astype(np.float32)[self._ell]
         return np.multiply(self._synthesis(alm), unit, dtype=float)
 
-    def times_covariance(self, maps: np.ndarray) -> np.ndarray:
+    def _adjoint(self, maps: np.ndarray, spin: int) -> np.ndarray:
         from ducc0.sht import adjoint_synthesis
 
         if self.index is not None:
-            held, maps = maps, np.zeros((self.channels, self.size))
+            held, maps = maps, np.zeros((len(maps), self.size))
             maps[:, self.index] = held
-        alm = adjoint_synthesis(map=maps[:1], spin=0, **self.arguments)
+        return adjoint_synthesis(map=maps, spin=spin, **self.arguments)
+
+    def times_covariance(self, maps: np.ndarray) -> np.ndarray:
+        alm = self._adjoint(maps[:1], 0)
         if self.channels == 1:
             return self._synthesis(alm * self.spectra[0][self._ell])
-        t, (e, b) = alm[0], adjoint_synthesis(map=maps[1:], spin=2, **self.arguments)
+        t, (e, b) = alm[0], self._adjoint(maps[1:], 2)
         tt, ee, bb, te = self.spectra[:, self._ell]
         return self._synthesis(np.stack([tt * t + te * e, te * t + ee * e, bb * b]))
+
+    def b_power(self, maps: np.ndarray) -> np.ndarray:
+        """For each l, the sum of |B_lm|^2 over m >= 0, of T, Q, U times the pixels' areas."""
+        return np.bincount(self._ell, np.abs(self._adjoint(maps[1:], 2)[1]) ** 2)
 
 
 class TorusHarmonics(Harmonics):
