@@ -1,7 +1,7 @@
 """The one path that every fill takes, and the guarantees that it gives for all methods."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from itertools import zip_longest
 from typing import Any, TypeVar
 
@@ -64,13 +64,18 @@ def inpaint_many(
     [array([[0., 1., 2.]]), array([[4., 6., 8.]])]
     """
     inpainter, absent = as_inpainter(method, options), object()
+    advice = "give one mask for each item; for a shared one, [mask] * count"
+    if isinstance(items, Sized) and isinstance(masks, Sized) and len(items) != len(masks):
+        raise InpaintError(advice)
 
     def jobs() -> Iterator[tuple[Job, Callable[[np.ndarray], Any]]]:
         for data, missing in zip_longest(items, () if masks is None else masks, fillvalue=absent):
             if data is absent or (missing is absent and masks is not None):
-                raise InpaintError("give one mask for each item; for a shared one, [mask] * count")
+                raise InpaintError(advice)
             field, holes, pack = unpack(data, None if masks is None else missing, channel_axis)
-            yield Job(field, holes, inpainter, seed), pack
+            # A batch is read before it is filled, and the caller may reuse one buffer for all.
+            own = field.with_data(field.data.copy(order="K"))
+            yield Job(own, holes.copy(), inpainter, seed), pack
 
     return (
         pack(result)

@@ -74,6 +74,18 @@ def test_whole_items_and_volumes_stand_among_the_others():
         np.testing.assert_array_equal(fill, inpaint(item, method=Alone()))
 
 
+def test_the_caller_may_reuse_one_buffer():
+    frame, holes = np.empty((4, 4)), np.empty((4, 4), bool)
+
+    def frames():
+        for number in range(3):
+            frame[:], holes[:] = number, np.eye(4, k=number)
+            yield frame
+
+    expected = [inpaint(item, holes, Batched()) for item in frames()]
+    np.testing.assert_array_equal(list(inpaint_many(frames(), [holes] * 3, Batched())), expected)
+
+
 @pytest.mark.parametrize("count", [1, 3])
 def test_each_item_needs_its_mask(count):
     with pytest.raises(InpaintError, match="one mask for each item"):

@@ -37,6 +37,12 @@ def _styles(labels: Iterable[str]) -> dict[str, dict[str, str]]:
     }
 
 
+def _legend(axes: Any) -> None:
+    count = len(axes.get_legend_handles_labels()[1])
+    legend = axes.legend(fontsize=7 if count <= 10 else 5, ncols=count // 16 + 1)
+    legend.set_in_layout(False)  # a long one would squeeze the axes to nothing
+
+
 def gallery(results: Results) -> Figure | None:
     """Each cell's first sample: the truth and the fills, above the input and the errors."""
     cells = {
@@ -110,7 +116,7 @@ def quality_against_time(results: Results) -> Figure | None:
         axes.set_xlim(10 ** np.floor(decades.min() - 0.05), 10 ** np.ceil(decades.max() + 0.05))
         axes.tick_params("x", which="minor", labelbottom=False)
         axes.set_title(_wrapped(" | ".join(name), 50), fontsize=9)
-        axes.legend(fontsize=7)
+        _legend(axes)
     return figure
 
 
@@ -152,7 +158,7 @@ def curves(results: Results) -> Figure | None:
         elif max(np.nanmax(np.abs(row.summaries[spec].value)) for row in rows) > 30:
             top.set_yscale("symlog", linthresh=2)
         top.set_title(_wrapped(mask + " (dashed: truth)" * has_truth, 50), fontsize=9)
-        top.legend(fontsize=6)
+        _legend(top)
     return figure
 
 
@@ -181,5 +187,5 @@ def against_mask_size(results: Results) -> Figure | None:
             axes.errorbar(*np.transpose(points), ls=dashes, ms=4, label=label, **styles[method])
         axes.set(xlabel="missing, %", ylabel=_wrapped(results.title_of(spec), 36))
         axes.set_title(_wrapped(dataset, 50), fontsize=9)
-        axes.legend(fontsize=6)
+        _legend(axes)
     return figure
