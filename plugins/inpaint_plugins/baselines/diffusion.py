@@ -10,7 +10,7 @@ from inpaint_core import Field, Inpainter, InpaintError
 from inpaint_core.neighbours import neighbours
 from inpaint_plugins.baselines.mean import known_mean
 
-LARGEST_DIRECT = 20_000
+LARGEST_DIRECT, LARGEST_DIRECT_IN_VOLUMES = 120_000, 10_000
 # Holes that touch no known pixel, as a partial sky can have, settle at the mean.
 PULL_TO_MEAN = 1e-12
 
@@ -44,14 +44,15 @@ class DiffusionInpainter(Inpainter):
                     np.searchsorted(index, around[rows, columns]).astype(np.int32),
                 )
                 links = sparse.csr_array((np.ones(len(rows)), ends), (len(index), len(index)))
-                solve = _solver(sparse.diags_array(exists.sum(axis=1) + PULL_TO_MEAN) - links)
+                laplacian = sparse.diags_array(exists.sum(axis=1) + PULL_TO_MEAN) - links
+                solve = _solver(laplacian, is_volume=len(field.pixel_shape) > 2)
                 is_rim = exists & ~holes[around]
             values[index] = mean + solve(np.sum(values[around] - mean, axis=1, where=is_rim))
         return filled.reshape(missing.shape)
 
 
-def _solver(laplacian: Any) -> Callable[[np.ndarray], np.ndarray]:
-    if laplacian.shape[0] <= LARGEST_DIRECT:
+def _solver(laplacian: Any, is_volume: bool) -> Callable[[np.ndarray], np.ndarray]:
+    if laplacian.shape[0] <= (LARGEST_DIRECT_IN_VOLUMES if is_volume else LARGEST_DIRECT):
         from scipy.sparse.linalg import splu
 
         return splu(laplacian.tocsc(), "MMD_AT_PLUS_A", options={"SymmetricMode": True}).solve
