@@ -3,6 +3,7 @@
 import faulthandler
 import multiprocessing
 import os
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -122,7 +123,7 @@ class _Child:
         from joblib.externals import loky
 
         self._pool = self._pool or loky.ProcessPoolExecutor(
-            1, env=self._environment, timeout=IDLE_SECONDS, initializer=_end_with_parent
+            1, env=self._environment, timeout=IDLE_SECONDS, initializer=_set_up_child
         )
         with tempfile.TemporaryDirectory() as folder:
             report = Path(folder) / "timeout"
@@ -151,10 +152,16 @@ def _on_dask_worker(task: Callable[[], Any]) -> Any:
     return _own_child(1).run(task)
 
 
-def _end_with_parent() -> None:
+def _set_up_child() -> None:
+    """It ends with its parent, and not before."""
     import signal
 
     import psutil
+    from joblib.externals.loky import process_executor
+
+    # loky replaces a worker that grows by 300 MB, as one does by importing torch or preparing
+    # a sky, and has no option against that.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
 
     def watch(parent: psutil.Process) -> None:
         while parent.is_running() and os.getppid() == parent.pid:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 import time
@@ -15,10 +16,11 @@ import pytest
 from helpers import smooth
 from PIL import Image
 
-from inpaint_core import Inpainter, InpaintError
+from inpaint_core import Inpainter, InpaintError, create
 from inpaint_core.report import write_report
 from inpaint_core.study import Experiment, Results, Study, run_study
 from inpaint_core.study.plan import plan
+from inpaint_core.workers import Workers
 from inpaint_plugins.masks import RandomMask
 
 PLUGIN = """
@@ -233,6 +235,31 @@ def test_timings_leave_out_warm_up():
         Study([Experiment(["cmb"], ["circle"], [SlowStart()], ["rmse"], samples=3)])
     )
     assert (SlowStart.calls, results.rows[0].n) == (4, 3)
+
+
+def test_a_method_that_only_the_real_samples_pick_is_warmed_up_too():
+    shapes = []
+
+    class Picked(Inpainter):
+        def fill(self, field, missing, rng):
+            shapes.append(field.pixel_shape)
+            return field.data
+
+    class Picker(Picked):
+        def choose(self, field, missing):
+            return Picked() if missing.mean() > 0.3 else create("method", "mean")
+
+    run_study(Study([Experiment(["cmb"], ["random[coverage=0.5]"], [Picker()], ["rmse"], 2)]))
+    assert shapes == [(48, 48), (128, 128), (128, 128)]
+
+
+def test_a_worker_that_holds_much_memory_is_not_replaced():
+    def hoard():
+        os.hoard = np.ones(50_000_000)
+        time.sleep(1.1)  # loky looks once a second
+        return os.getpid()
+
+    assert len({pid for _, pid in Workers(isolate=True).run([os.getpid, hoard, os.getpid])}) == 1
 
 
 def test_users_files_and_their_changes(cli):

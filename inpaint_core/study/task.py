@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ LARGEST_REMEMBERED_FILL = 1 << 18
 
 # What a process keeps between tasks. Keys hold everything that the values depend on.
 _methods: Recent[Inpainter] = Recent(64)
+_warmed: Recent[Inpainter] = Recent(64)
 _simulations: Recent[list[np.ndarray]] = Recent(1)
 _fills: Recent[np.ndarray] = Recent(32)
 
@@ -73,10 +75,13 @@ class Task:
                 with time_limit(self.timeout):
                     started = time.perf_counter()
                     job = Job(truth, missing, method, self.row.cell.seed)
+                    seconds = time.perf_counter() - started
             except NotApplicable as reason:
                 outcome.skip(index, reason)
-            else:
-                yield job, _Sample(index, method, time.perf_counter() - started)
+                continue
+            if job.method is not method:  # the small problem may have led to another choice
+                _warmed.get(spec_of(job.method), partial(self._warm, job.method, truth))
+            yield job, _Sample(index, method, seconds)
 
     def _fill(self, batch: list[tuple[Job, _Sample]], outcome: Outcome) -> None:
         try:
@@ -133,14 +138,17 @@ class Task:
             method: Inpainter = part.component
             if cell.learn:
                 method = method.learn([cell.sample(index) for index in range(cell.learn)])
-            limit = self.timeout and self.timeout + method.warm_up_seconds
-            with time_limit(limit), suppress(Exception), warnings.catch_warnings():
-                warnings.simplefilter("ignore", InpaintNotice)
-                Job(*_small_problem(truth), method, 0).result()
-            return method
+            return self._warm(method, truth)
 
         kind = (truth.channels, truth.is_colour, truth.is_sky, len(truth.pixel_shape))
         return _methods.get(f"{part.key}{kind}{cell.learn and cell.key}", prepare)
+
+    def _warm(self, method: Inpainter, truth: Field) -> Inpainter:
+        limit = self.timeout and self.timeout + method.warm_up_seconds
+        with time_limit(limit), suppress(Exception), warnings.catch_warnings():
+            warnings.simplefilter("ignore", InpaintNotice)
+            Job(*_small_problem(truth), method, 0).result()
+        return method
 
     def _supplied(self, case: Case, metric: Part, job: Job, index: int) -> Case:
         """The case with what else the metric needs."""
