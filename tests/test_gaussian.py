@@ -15,6 +15,7 @@ from inpaint_core import Car, Field, FlatSky, Healpix, InpaintError, create, dra
 from inpaint_core.seeds import stream
 from inpaint_plugins.gaussian import kriging, posterior, refinement, vecchia
 from inpaint_plugins.gaussian.clusters import sky_covariances
+from inpaint_plugins.sky import correlation
 from inpaint_plugins.sky.correlation import correlation_tables
 from inpaint_plugins.sky.pixels import CarPixels, FlatPixels, HealpixPixels
 from inpaint_plugins.sky.spectrum_files import read_spectrum
@@ -328,6 +329,14 @@ def test_flat_correlations_match_the_plain_sum():
     for column, order, power in ((0, 0, cl[0]), (2, 4, cl[1] - cl[2])):
         expected = special.jv(order, x) @ (power * (2 * ell + 1) / (4 * np.pi))
         np.testing.assert_allclose(table[rows, column], expected, atol=1e-10 * abs(expected).max())
+
+
+def test_long_curved_correlations_match_the_plain_sum(monkeypatch):
+    spectra, pixels = camb_spectrum(1500)[None], HealpixPixels(Healpix(512))
+    ours = correlation_tables(spectra, pixels)[0]
+    monkeypatch.setattr(correlation, "LONGEST_PLAIN_SUM", 2000)
+    plain = correlation_tables(spectra, pixels)[0]
+    assert (np.abs(ours - plain) < 1e-9 * np.abs(plain).max(axis=0)).all()
 
 
 def test_the_pixel_window_is_that_of_averaged_subpixels():

@@ -7,6 +7,7 @@ from scipy import fft, special
 from inpaint_plugins.sky.pixels import Pixels
 
 ROWS_AT_ONCE, ANGLES_AT_ONCE = 64, 2048
+LONGEST_PLAIN_SUM = 1000
 
 
 def correlation_tables(spectra: np.ndarray, pixels: Pixels) -> np.ndarray:
@@ -26,7 +27,7 @@ def correlation_tables(spectra: np.ndarray, pixels: Pixels) -> np.ndarray:
     if spectra.shape[1] == 4:
         _, ee, bb, te = weighted.swapaxes(0, 1)
         terms += [(ee + bb, 2, 2), (ee - bb, 2, -2), (-te, 2, 0)]
-    series = _flat_series if pixels.is_flat else wigner_series
+    series = _flat_series if pixels.is_flat else _curved_series
     theta = distance if pixels.is_flat else 2 * np.arctan2(distance, 2 - distance)
     return np.stack([series(c, m, k, theta) for c, m, k in terms], axis=-1)
 
@@ -64,6 +65,20 @@ def _even_bessel(order: int, x: np.ndarray) -> np.ndarray:
         previous, current = current, 2 * n / safe * current - previous
     current[small] = special.jv(order, x[small])
     return current
+
+
+def _curved_series(coefficients: np.ndarray, m: int, k: int, theta: np.ndarray) -> np.ndarray:
+    """`wigner_series` is a cosine series of its own length, which as many angles determine."""
+    count = coefficients.shape[1]
+    if count <= LONGEST_PLAIN_SUM:
+        return wigner_series(coefficients, m, k, theta)
+    from ducc0.nufft import u2nu
+
+    nodes = np.pi * (np.arange(count) + 0.5) / count
+    series = fft.dct(wigner_series(coefficients, m, k, nodes)) / count
+    series[:, 0] /= 2
+    options = {"coord": theta[:, None], "forward": True, "epsilon": 3e-13, "fft_order": True}
+    return np.stack([u2nu(grid=np.pad(row + 0j, (0, count)), **options).real for row in series])
 
 
 def wigner_series(coefficients: np.ndarray, m: int, k: int, theta: np.ndarray) -> np.ndarray:
