@@ -34,6 +34,7 @@ def learn_dictionary(
     """
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
 
     from inpaint_plugins.patches import Patches
 
@@ -60,7 +61,8 @@ def learn_dictionary(
 
     # The paper's "gauss" nonlinearity is "exp" here.
     ica = FastICA(size - is_grey, fun="exp", whiten="unit-variance", random_state=seed)
-    with warnings.catch_warnings():
+    # It alternates between numpy's BLAS and scipy's, whose idle threads hold up each other.
+    with warnings.catch_warnings(), threadpool_limits(1):
         # Nearly Gaussian components never settle, and any rotation of them serves equally.
         warnings.simplefilter("ignore", ConvergenceWarning)
         atoms = ica.fit(samples.astype(np.float32)).mixing_.astype(float)
