@@ -24,7 +24,7 @@ def large_files() -> None:
             options = ("-o", folder / f"out-{source}", "--holes", folder / "mask.npy", "--force")
             row(
                 label,
-                f"{holes.mean():.2%}",
+                f"{holes.mean():.3%}",
                 *run_command(*COMMAND, "fill", folder / source, *options),
             )
 

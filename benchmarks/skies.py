@@ -128,7 +128,7 @@ def _ensemble(nside: int, polarized: bool, noise: float) -> tuple[float, ...]:
 def sphere(*cases: str) -> None:
     """The cost of draws with 20% masked, in seconds and in ducc0 syntheses. 1024p is T, Q, U."""
     header("nside", "noise", "synthesis s", "first draw s", "first draw", "each further", "GB")
-    for case in cases or ("512", "512@0.002", "1024", "1024p", "2048"):
+    for case in cases or ("512", "512@0.002", "1024", "1024@0.002", "2048", "2048@0.002", "1024p"):
         name, _, noise = case.partition("@")
         arguments = int(name.rstrip("p")), name.endswith("p"), float(noise or 0.02)
         row(name, f"{arguments[2]:.1%}", *in_new_process(_ensemble, *arguments))
@@ -137,7 +137,7 @@ def sphere(*cases: str) -> None:
 def bias(*cases: str) -> None:
     """Spectrum bias of `gcr` in percent, in ten bands to 3 nside, for true skies under one mask."""
     header("sky", "spectrum", *(f"band {band}" for band in range(1, 11)))
-    for case in cases or ("256x64", "256x64@0.002", "256px64"):
+    for case in cases or ("256x48", "256x48@0.002", "256px64", "256px64@0.002"):
         name, _, noise = case.partition("@")
         nside, count = name.split("x")
         spec = f"sphere[nside={nside.rstrip('p')},polarized={'p' in nside},noise={noise or 0.02}]"

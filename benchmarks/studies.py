@@ -40,7 +40,7 @@ def overheads() -> None:
         row("rerun", rerun, "first run", one, rerun / one)
         row("one job", one, "two jobs", two, one / two)
 
-        # With `mean` on one stored patch, nearly all of the time is the runner's.
+        # With one stored patch and a method that does nothing, all of the time is the runner's.
         patch = create("dataset", "cmb").sample(0, stream("benchmark"))
         holes = create("mask", "irregular").generate(patch, stream("benchmark"))
         each = min(timed(inpaint, patch, holes, "biharmonic")[1] for _ in range(20))
@@ -48,7 +48,7 @@ def overheads() -> None:
             code = f"from benchmarks.studies import many; many({count}, {folder!r})"
             seconds, megabytes = run_command(sys.executable, "-c", code)
             row(
-                f"{count} samples of mean, {megabytes:.0f} MB",
+                f"{count} samples, {megabytes:.0f} MB",
                 seconds,
                 "as many biharmonic fills",
                 count * each,
@@ -70,7 +70,7 @@ def _fastest_fills(fills: Callable[..., Iterable[Field]], *arguments: object) ->
 
 
 def many(count: int, folder: str) -> None:
-    from inpaint_core import Dataset, MaskGenerator
+    from inpaint_core import Dataset, Inpainter, MaskGenerator
     from inpaint_core.study import Experiment, Study, run_study
 
     patch = create("dataset", "cmb").sample(0, stream("benchmark"))
@@ -86,7 +86,11 @@ def many(count: int, folder: str) -> None:
         def generate(self, field: Field, rng: np.random.Generator) -> np.ndarray:
             return holes
 
+    class Idle(Inpainter):
+        def fill(self, field: Field, missing: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+            return field.data
+
     run_study(
-        Study([Experiment([Patch()], [Holes()], ["mean"], ["rmse"], count)]),
+        Study([Experiment([Patch()], [Holes()], [Idle()], ["rmse"], count)]),
         Path(folder, str(count)),
     )
