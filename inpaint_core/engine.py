@@ -73,9 +73,7 @@ def inpaint_many(
             if data is absent or (missing is absent and masks is not None):
                 raise InpaintError(advice)
             field, holes, pack = unpack(data, None if masks is None else missing, channel_axis)
-            # A batch is read before it is filled, and the caller may reuse one buffer for all.
-            own = field.with_data(field.data.copy(order="K"))
-            yield Job(own, holes.copy(), inpainter, seed), pack
+            yield Job(field, holes, inpainter, seed), pack
 
     return (
         pack(result)
@@ -174,11 +172,15 @@ def in_batches(tagged: Iterable[tuple[Job, Tag]]) -> Iterator[list[tuple[Job, Ta
 
     batch: list[tuple[Job, Tag]] = []
     for job, tag in tagged:
+        limit = batch_limit(job.method, job._visible) if job._visible else 1
+        if limit > 1:  # the next job may come in the same buffers
+            job.field = job.field.with_data(job.field.data.copy(order="K"))
+            job.missing = job.missing.copy()
         if batch and likeness(job) != likeness(batch[0][0]):
             yield batch
             batch = []
         batch.append((job, tag))
-        if not job._visible or len(batch) >= batch_limit(job.method, job._visible):
+        if len(batch) >= limit:
             yield batch
             batch = []
     if batch:

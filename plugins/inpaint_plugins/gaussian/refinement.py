@@ -96,10 +96,11 @@ class Refinement:
 
     @cached_property
     def enough_steps(self) -> int | None:
-        """Found on simulations for small temperature maps, which come by the hundred."""
-        if self.missing.size > SMALL_MAP or self.model.channels == 3:
+        """Found on simulations for small temperature patches, which come by the hundred."""
+        model = self.model
+        if self.missing.size > SMALL_MAP or model.channels == 3 or not model.pixels.is_flat:
             return None
-        skies = (self.model.simulate(np.random.default_rng(seed)) for seed in range(TRIAL_SKIES))
+        skies = (model.simulate(np.random.default_rng(seed)) for seed in range(TRIAL_SKIES))
         trials = [self._settle(sky)[1] for sky in skies]
         if not all(trials):
             return None
