@@ -29,7 +29,6 @@ LARGEST_REMEMBERED_FILL = 1 << 18
 
 # What a process keeps between tasks. Keys hold everything that the values depend on.
 _methods: Recent[Inpainter] = Recent(64)
-_warmed: Recent[Inpainter] = Recent(64)
 _simulations: Recent[list[np.ndarray]] = Recent(1)
 _fills: Recent[np.ndarray] = Recent(32)
 
@@ -80,7 +79,8 @@ class Task:
                 outcome.skip(index, reason)
                 continue
             if job.method is not method:  # the small problem may have led to another choice
-                _warmed.get(spec_of(job.method), partial(self._warm, job.method, truth))
+                key = f"{spec_of(job.method)}{_kind(truth)}"
+                _methods.get(key, partial(self._warm, job.method, truth))
             yield job, _Sample(index, method, seconds)
 
     def _fill(self, batch: list[tuple[Job, _Sample]], outcome: Outcome) -> None:
@@ -140,8 +140,7 @@ class Task:
                 method = method.learn([cell.sample(index) for index in range(cell.learn)])
             return self._warm(method, truth)
 
-        kind = (truth.channels, truth.is_colour, truth.is_sky, len(truth.pixel_shape))
-        return _methods.get(f"{part.key}{kind}{cell.learn and cell.key}", prepare)
+        return _methods.get(f"{part.key}{_kind(truth)}{cell.learn and cell.key}", prepare)
 
     def _warm(self, method: Inpainter, truth: Field) -> Inpainter:
         limit = self.timeout and self.timeout + method.warm_up_seconds
@@ -192,6 +191,11 @@ def _problem(cell: Cell, index: int) -> tuple[Field, np.ndarray]:
     if not 0 < np.count_nonzero(missing) < missing.size:
         raise NotApplicable("the mask hides nothing, or everything")
     return truth, missing
+
+
+def _kind(truth: Field) -> tuple[int, ...]:
+    """What decides which of a method's weights and kernels are loaded."""
+    return truth.channels, truth.is_colour, truth.is_sky, len(truth.pixel_shape)
 
 
 def _small_problem(truth: Field) -> tuple[Field, np.ndarray]:

@@ -62,7 +62,8 @@ class BModeCleaning:
         self.b = np.maximum(b, self.least_b)
         # Flat to the fourth order, so that what is left of the difference is local.
         self.taper = np.exp(-((ell[2:] / self.knee) ** 4))
-        self.local_b = 1 / (1 / self.b - self._assume(self.b))
+        self.local_b = 1 / (1 / self.b - self._surplus_for(self.b))
+        self._assume(self.b)
         self.local = Vecchia(self._with_b(self.local_b), missing, ~missing, reaches_for(model))
         self.tolerance = self.knee * np.sqrt(LEFT_PER_MODE * missing.mean())
 
@@ -74,7 +75,7 @@ class BModeCleaning:
         """
         ell = np.arange(len(self.b)) + 2
         trial = np.clip(np.interp(self.knee, ell, self.b), self.least_b, self.b)
-        simulation = self._with_b(1 / (1 / self.local_b + self._assume(trial)))
+        simulation = self._assume(trial)
         ours, simulated = (
             self.surplus.b_power(self.mean(maps) * self.areas)[2:]
             for maps in (data, simulation.simulate(np.random.default_rng(0)))
@@ -84,17 +85,19 @@ class BModeCleaning:
         ratios = np.add.reduceat(ours, starts) / np.add.reduceat(simulated, starts)
         centres = 2 + (starts + np.append(starts[1:], len(ours)) - 1) / 2
         b = trial * np.exp(np.interp(np.log(ell), np.log(centres), np.log(ratios)))
-        surplus = self._assume(np.maximum(b, np.maximum(self.least_b, self.noise)))
-        return self._with_b(1 / (1 / self.local_b + surplus)).spectra
+        return self._assume(np.maximum(b, np.maximum(self.least_b, self.noise))).spectra
 
-    def _assume(self, b: np.ndarray) -> np.ndarray:
-        """Set D for this much B below the knee, and return it."""
+    def _surplus_for(self, b: np.ndarray) -> np.ndarray:
+        return self.taper * np.maximum(1 / b - 1 / self.e, 0)
+
+    def _assume(self, b: np.ndarray) -> Model:
+        """Set D for this much B below the knee, and return the model that `mean` then solves."""
         spectra = np.zeros_like(self.model.spectra)
-        spectra[2, 2:] = self.taper * np.maximum(1 / b - 1 / self.e, 0)
+        spectra[2, 2:] = self._surplus_for(b)
         surplus = harmonics_of(spectra[:, : int(TAIL * self.knee) + 3], self.model.pixels)
         assert isinstance(surplus, RingHarmonics)
         self.surplus = surplus
-        return spectra[2, 2:]
+        return self._with_b(1 / (1 / self.local_b + spectra[2, 2:]))
 
     def _with_b(self, b: np.ndarray) -> Model:
         spectra = self.model.spectra.copy()

@@ -1,5 +1,8 @@
 """Correlation functions at true separations, tabulated from angular spectra."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 from scipy import fft, special
@@ -32,6 +35,13 @@ def correlation_tables(spectra: np.ndarray, pixels: Pixels) -> np.ndarray:
     return np.stack([series(c, m, k, theta) for c, m, k in terms], axis=-1)
 
 
+def _cosine_series(function: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
+    """For each row of ``function(angle)``, the coefficients of cos(n angle) for n < ``count``."""
+    series = fft.dct(function(np.pi * (np.arange(count) + 0.5) / count)) / count
+    series[:, 0] /= 2
+    return series
+
+
 def _flat_series(coefficients: np.ndarray, m: int, k: int, theta: np.ndarray) -> np.ndarray:
     """The flat limit of `wigner_series`, which is a valid covariance on a plane of any size.
 
@@ -39,9 +49,9 @@ def _flat_series(coefficients: np.ndarray, m: int, k: int, theta: np.ndarray) ->
     """
     phase = coefficients.shape[1] * theta.max()
     count = int(phase / 2 + 6 * phase ** (1 / 3)) + 4
-    nodes = theta.max() * np.cos(np.pi / 2 * (np.arange(count) + 0.5) / count)
-    series = fft.dct(_bessel_series(coefficients, m, k, nodes)) / count
-    series[:, 0] /= 2
+    series = _cosine_series(
+        lambda angle: _bessel_series(coefficients, m, k, theta.max() * np.cos(angle / 2)), count
+    )
     parts = np.array_split(2 * (theta / theta.max()) ** 2 - 1, len(theta) // ANGLES_AT_ONCE + 1)
     return np.hstack([series @ chebvander(part, count - 1).T for part in parts])
 
@@ -74,9 +84,7 @@ def _curved_series(coefficients: np.ndarray, m: int, k: int, theta: np.ndarray) 
         return wigner_series(coefficients, m, k, theta)
     from ducc0.nufft import u2nu
 
-    nodes = np.pi * (np.arange(count) + 0.5) / count
-    series = fft.dct(wigner_series(coefficients, m, k, nodes)) / count
-    series[:, 0] /= 2
+    series = _cosine_series(partial(wigner_series, coefficients, m, k), count)
     options = {"coord": theta[:, None], "forward": True, "epsilon": 3e-13, "fft_order": True}
     return np.stack([u2nu(grid=np.pad(row + 0j, (0, count)), **options).real for row in series])
 
