@@ -1,5 +1,10 @@
+import csv
+from pathlib import Path
+
 import numpy as np
 from scipy import ndimage
+
+from inpaint_core import Inpainter
 
 IMAGE_METHODS = [
     "auto", "pcnn", "ica", "tensor", "nlbayes", "mean", "diffusion", "biharmonic", "pyramid",
@@ -25,3 +30,20 @@ def rms(values):
 
 def psnr(fill, truth):
     return 20 * np.log10(255 / rms(fill.astype(float) - truth))
+
+
+def values(folder):
+    with (Path(folder) / "summary.csv").open() as file:
+        keys = ("dataset", "mask", "method", "metric")
+        return {
+            tuple(r[k] for k in keys): (r["value"], r["stderr"], r["n"])
+            for r in csv.DictReader(file)
+        }
+
+
+class Constant(Inpainter):
+    def __init__(self, level):
+        self.level = level
+
+    def fill(self, field, missing, rng):
+        return np.full(missing.shape, self.level)

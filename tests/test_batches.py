@@ -86,10 +86,11 @@ def test_the_caller_may_reuse_one_buffer():
     np.testing.assert_array_equal(list(inpaint_many(frames(), [holes] * 3, Batched())), expected)
 
 
+@pytest.mark.parametrize("given_as", [list, iter])
 @pytest.mark.parametrize("count", [1, 3])
-def test_each_item_needs_its_mask(count):
+def test_each_item_needs_its_mask(count, given_as):
     with pytest.raises(InpaintError, match="one mask for each item"):
-        list(inpaint_many([smooth((20, 20))] * 2, [block((20, 20))] * count, "mean"))
+        list(inpaint_many([smooth((20, 20))] * 2, given_as([block((20, 20))] * count), "mean"))
 
 
 def test_a_volumes_slices_go_together(rng):
